@@ -1,0 +1,1 @@
+"""Measures the accuracy and the latency of rulermark."""

@@ -1,0 +1,1 @@
+"""Renders rulers, trains the networks on them and exports them to ONNX."""

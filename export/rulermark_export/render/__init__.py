@@ -1,0 +1,1 @@
+"""Seeded scenes of rulers, with exact truth. Nothing here needs PyTorch."""

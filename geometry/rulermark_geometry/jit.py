@@ -1,0 +1,18 @@
+"""How every kernel is compiled: on first use, cached on disk, and free of the GIL."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeVar, cast
+
+from numba import njit
+
+F = TypeVar("F", bound=Callable[..., object])
+
+
+def kernel(function: F) -> F:
+    # Sums may be reordered, but NaN and infinity keep their meaning.
+    fast = {"arcp", "contract", "reassoc"}
+    compiled = njit(nogil=True, error_model="numpy", fastmath=fast)(function)
+    with suppress(RuntimeError, AttributeError):  # no writable cache folder, or the JIT is off
+        compiled.enable_caching()  # type: ignore[attr-defined]
+    return cast(F, compiled)

@@ -1,0 +1,65 @@
+"""Counts ticks: gives each its place in an even row, though some are missing and some are false."""
+
+import numpy as np
+
+from .arrays import Floats
+from .jit import kernel
+
+_TOLERANCE = 0.2  # of a pitch
+_MEMORY = 6  # the ticks that predict the next one
+
+
+@kernel
+def _grow(places: Floats, counts: Floats, seed: int, way: int, pitch: float, max_gap: int) -> None:
+    """Count on from `seed`, letting the pitch drift."""
+    chain = [seed]
+    while True:
+        last, oldest = chain[-1], chain[max(0, len(chain) - _MEMORY)]
+        if abs(counts[last] - counts[oldest]) >= 2:
+            pitch = (places[last] - places[oldest]) / (counts[last] - counts[oldest])
+        best, best_steps, best_miss = -1, 0, 0.0
+        index = last + way
+        while 0 <= index < len(places):
+            distance = abs(places[index] - places[last]) / pitch
+            steps = round(distance)
+            if steps > max_gap or (best >= 0 and steps > best_steps):
+                break
+            miss = abs(distance - steps)
+            if steps >= 1 and miss < _TOLERANCE and (best < 0 or miss < best_miss):
+                best, best_steps, best_miss = index, steps, miss
+            index += way
+        if best < 0:
+            return
+        counts[best] = counts[last] + way * best_steps
+        chain.append(best)
+
+
+@kernel
+def _count(places: Floats, max_gap: int) -> Floats:
+    best, best_score = np.full(len(places), np.nan), 0.0
+    for seed in range(len(places) - 1):
+        pitch = places[seed + 1] - places[seed]
+        if pitch <= 0 or best[seed + 1] - best[seed] == 1:
+            continue
+        counts = np.full(len(places), np.nan)
+        counts[seed] = 0
+        _grow(places, counts, seed, 1, pitch, max_gap)
+        _grow(places, counts, seed, -1, pitch, max_gap)
+        # Only unbroken steps score, so that half the true pitch cannot win.
+        steps = np.diff(counts[np.isfinite(counts)])
+        score = np.sum(steps == 1) + 0.1 * len(steps)
+        if score > best_score:
+            best, best_score = counts, score
+    return best
+
+
+def count_ticks(places: Floats, max_gap: int = 4) -> Floats:
+    """Whole numbers for sorted places along a row, from 0; NaN for those that fit no count.
+
+    The pitch may drift along the row. Up to `max_gap - 1` ticks may be missing in a run.
+
+    >>> count_ticks(np.array([10.0, 20, 30, 34, 50, 60])).tolist()
+    [0.0, 1.0, 2.0, nan, 4.0, 5.0]
+    """
+    counts = _count(np.array(places, np.float64), max_gap)
+    return counts - np.nanmin(counts) if np.isfinite(counts).any() else counts

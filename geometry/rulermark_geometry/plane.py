@@ -1,0 +1,272 @@
+"""The plane that a row of ticks lies in, as far as one photo can tell.
+
+About an anchor A in the row's middle, the plane's point (u, v) in mm is seen at
+
+    A + (a e1 + b e2) / (1 + g1 a + g2 b),    a = s1 u,  b = s2 v,
+
+where e1 and e2 are the directions of the row and of a tick. The spacing of the ticks gives s1
+and g1, and their lean and fan give e2 and g2. The scale across the row, s2, cannot be seen: it
+follows from the camera, since both directions are at right angles and in the same unit. Every
+(focal length, g1, g2) on a grid is weighed against the evidence, which finds all mirror
+solutions at once, and an even sample of them stands for the uncertainty.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+from .arrays import Floats
+from .curves import Curve, robust_fit, smooth_curve
+from .jit import kernel
+
+DRAWS = 199
+_GRID = 29
+_MAX_SLOPE = 2.2  # tan 65°
+# Print, paper and lens keep real rulers from being better than this.
+_SCALE_FLOOR = 0.001
+_LEAN_FLOOR_RAD = 0.002
+_KEYSTONE_FLOOR = 0.002  # of the change in scale, and in rad of fan, over the row
+_BENT_BEYOND = 0.01  # of scale, unexplained by any plane
+_NORMALS = np.array([NormalDist().inv_cdf((i + 0.5) / DRAWS) for i in range(DRAWS)])
+
+
+@dataclass(frozen=True, eq=False)
+class Ticks:
+    """What was seen of one row, in the photo's pixels."""
+
+    points_px: Floats  # (N, 2), on one line of the ruler
+    values_mm: Floats  # (N,), rising
+    directions: Floats  # (N, 2) unit vectors along each tick
+    direction_weights: Floats  # (N,) relative; 0 where a direction is not known
+
+
+@dataclass(frozen=True)
+class Lens:
+    """What is believed of the camera."""
+
+    size_px: tuple[int, int]
+    focal_px: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Plane:
+    """Maps from pixels to millimetres: the best one first, then equally likely others."""
+
+    maps: Floats  # (1 + DRAWS, 3, 3)
+    stretch: Curve  # corrects u where the ruler is bent
+    sag: Curve  # the row's own v along u
+    px_per_mm: float
+    tilt_deg: tuple[float, float, float]  # value, low, high
+    nearest_mm: float  # the least distance from the camera that is plausible
+    bent: bool
+
+    def to_mm(self, points_px: Floats, best_only: bool = False) -> Floats:
+        """(maps, N, 2) in mm. A point beyond a map's horizon is NaN."""
+        maps = self.maps[:1] if best_only else self.maps
+        mapped = points_px @ maps[:, :, :2].transpose(0, 2, 1) + maps[:, None, :, 2]
+        u, v = np.moveaxis(
+            mapped[..., :2] / np.where(mapped[..., 2:] > 0, mapped[..., 2:], np.nan), 2, 0
+        )
+        return np.stack([self.stretch(u), v - np.interp(u, self.sag.xs, self.sag.ys)], axis=2)
+
+    def to_px(self, points_mm: Floats) -> Floats:
+        """(N, 2) pixels by the best map. A point behind the camera is NaN."""
+        u = self.stretch.inverse(points_mm[:, 0])
+        v = points_mm[:, 1] + np.interp(u, self.sag.xs, self.sag.ys)
+        mapped = np.stack([u, v, np.ones_like(u)], axis=1) @ np.linalg.inv(self.maps[0]).T
+        return np.asarray(mapped[:, :2] / np.where(mapped[:, 2:] > 0, mapped[:, 2:], np.nan))
+
+
+@kernel
+def _student(z: float) -> float:
+    """A bell with heavy tails, since a curled ruler can mislead one cue."""
+    base = 1 / (1 + z * z / 7)
+    return base * base * base * base
+
+
+@kernel
+def _axis(seen: float, sigma: float, focal: float) -> tuple[Floats, Floats]:
+    """Values of g to try, and the weight of each."""
+    limit = _MAX_SLOPE / focal
+    low, high = max(seen - 4.5 * sigma, -limit), min(seen + 4.5 * sigma, limit)
+    if low >= high:
+        low, high = -limit, limit
+    values = np.tan(np.linspace(math.atan(low * focal), math.atan(high * focal), _GRID)) / focal
+    width = math.atan(high * focal) - math.atan(low * focal)
+    return values, np.array([_student((g - seen) / sigma) * width for g in values])
+
+
+@kernel
+def _weigh(
+    axes: Floats, centre: Floats, seen: Floats, sigmas: Floats, focals: Floats, priors: Floats
+) -> Floats:
+    """Rows of (weight, g1, g2, s2 / s1, cos of the tilt, the error in the lean, focal length)."""
+    table = np.empty((len(focals) * _GRID * _GRID, 7))
+    count = 0
+    for focal, prior in zip(focals, priors):  # noqa: B905 (Numba has no strict)
+        g1s, weights1 = _axis(seen[0], sigmas[0], focal)
+        g2s, weights2 = _axis(seen[1], sigmas[1], focal)
+        step1, step2 = (g1s[-1] - g1s[0]) / _GRID, (g2s[-1] - g2s[0]) / _GRID
+        for g1, weight1 in zip(g1s, weights1):  # noqa: B905
+            ax, ay, az = axes[0, 0] + g1 * centre[0], axes[0, 1] + g1 * centre[1], g1 * focal
+            a = math.sqrt(ax * ax + ay * ay + az * az)
+            for g2, weight2 in zip(g2s, weights2):  # noqa: B905
+                bx, by, bz = axes[1, 0] + g2 * centre[0], axes[1, 1] + g2 * centre[1], g2 * focal
+                b = math.sqrt(bx * bx + by * by + bz * bz)
+                skew = ax * bx + ay * by + az * bz
+                # The lean's own error, a cropped photo's shifted centre, and the grid's step.
+                variance = sigmas[2] ** 2 + sigmas[3] ** 2 * (g1 * g1 + g2 * g2)
+                variance += ((g1 * step2) ** 2 + (g2 * step1) ** 2) * focal**4 / 8
+                facing = min(abs(ax * by - ay * bx) / (a * b), 1.0)
+                sine = math.sqrt(1 - facing * facing)
+                # Every tilt up to about 45° is as likely as any other; more is rare.
+                tilt_prior = 1 / ((sine + 0.04) * (1 + (sine * sine * 1.8) ** 6))
+                weight = prior * weight1 * weight2 * tilt_prior
+                weight *= _student(skew / math.sqrt(variance)) / math.sqrt(variance)
+                unlean = skew * sigmas[2] ** 2 / variance
+                table[count] = weight, g1, g2, a / b, facing, unlean, focal
+                count += 1
+    return table
+
+
+def _focal_prior(lens: Lens) -> tuple[Floats, Floats]:
+    diagonal_px = math.hypot(*lens.size_px)
+    logs = np.linspace(math.log(0.4), math.log(9), 36)
+    # From a phone's 26 mm to a macro lens's 100 mm is usual; a crop looks like a longer lens.
+    priors = 1 / (1 + ((logs - math.log(1.25)) / 0.8) ** 6) + 0.05 * (logs > 0)
+    priors /= priors.sum()
+    if lens.focal_px is None:
+        return diagonal_px * np.exp(logs), priors
+    # EXIF is nearly right, or stale from a crop or a zoom and then no guide at all.
+    near = np.linspace(-2, 2, 5)
+    bell = np.exp(-0.5 * near**2)
+    focals_px = np.concatenate([diagonal_px * np.exp(logs), lens.focal_px * np.exp(0.025 * near)])
+    return focals_px, np.concatenate([0.1 * priors, 0.9 * bell / bell.sum()])
+
+
+def _fit_with_errors(
+    design: Floats, values: Floats, floor: float, weights: Floats | float = 1.0
+) -> tuple[Floats, Floats]:
+    solution, trust, sigma = robust_fit(design, values, floor, weights)
+    normal = (design.T * (trust * weights)) @ design
+    return solution, sigma * np.sqrt(np.abs(np.diag(np.linalg.pinv(normal, hermitian=True))))
+
+
+def _lean(ticks: Ticks, row: Floats, along: Floats) -> tuple[Floats, float, float, float]:
+    """The ticks' direction at the anchor and their fan over half the row, with an error of each."""
+    normal = np.array([-row[1], row[0]])
+    known = ticks.direction_weights > 0
+    if known.sum() < 4:
+        return normal, 0.0, 0.3, 1.0
+    tangents = (ticks.directions[known] @ row) / (ticks.directions[known] @ normal)
+    weights = ticks.direction_weights[known] / ticks.direction_weights[known].mean()
+    design = np.stack([np.ones(known.sum()), along[known]], axis=1)
+    (lean, fan), (lean_error, fan_error) = _fit_with_errors(design, tangents, 1e-3, weights)
+    length = math.hypot(1, lean)
+    return (normal + lean * row) / length, -fan / length, lean_error, fan_error
+
+
+def _maps(anchor_px: Floats, row: Floats, ticks: Floats, scales: Floats, gs: Floats) -> Floats:
+    """Pixel-to-millimetre maps from tick directions, scales and keystones, each (K, 2)."""
+    forward = np.zeros((len(gs), 3, 3))
+    forward[:, :2, 0], forward[:, :2, 1], forward[:, 2, :2] = row, ticks, gs
+    forward[:, :, :2] *= scales[:, None]
+    forward[:, 2, 2] = 1
+    forward[:, :2] += anchor_px[:, None] * forward[:, 2:]
+    return np.asarray(np.linalg.inv(forward), np.float64)
+
+
+def _span_weights(table: Floats, frame: Floats, scale: float, spans: Sequence[Floats]) -> Floats:
+    """How well each hypothesis gives (x0, y0, x1, y1, mm, relative error) spans their lengths."""
+    weights = np.ones(len(table))
+    for *ends_px, length_mm, error in spans:
+        a, b = np.linalg.solve(frame[1:].T, (np.reshape(ends_px, (2, 2)) - frame[0]).T)
+        depths = np.maximum(1 - table[:, 1:2] * a - table[:, 2:3] * b, 1e-6)
+        du, dv = np.diff(a / depths)[:, 0], np.diff(b / depths)[:, 0] / table[:, 3]
+        weights *= (1 + (np.log(np.hypot(du, dv) / scale / length_mm) / error) ** 2 / 7) ** -4
+    return weights
+
+
+def fit_plane(ticks: Ticks, lens: Lens, spans: Sequence[Floats] = ()) -> Plane:
+    """Fit the plane of two or more ticks.
+
+    `spans` are rows of (x0, y0, x1, y1, mm, relative error): other lengths known in that plane,
+    such as the ruler's width or a second arm.
+    """
+    points_px, count = ticks.points_px, len(ticks.values_mm)
+    middle_px = points_px.mean(axis=0)
+    row = np.linalg.eigh(np.cov(points_px.T))[1][:, 1]
+    row *= np.sign(row @ (points_px[-1] - points_px[0]))
+    along_px = (points_px - middle_px) @ row
+    reach_px, reach_mm = float(np.ptp(along_px)) / 2, float(np.ptp(ticks.values_mm)) / 2
+    centre_mm = ticks.values_mm[0] + reach_mm
+    t, u = along_px / reach_px, (ticks.values_mm - centre_mm) / reach_mm
+    # t (1 + k u) = t0 + s u is linear in its unknowns.
+    design = np.stack([np.ones(count), u, -u * t], axis=1)[:, : 3 if count > 3 else 2]
+    solution, errors = _fit_with_errors(design, t, (0.03 if count > 3 else 1) / reach_px)
+    (t0, slope, k), (_, slope_error, k_error) = np.append(solution, 0)[:3], np.append(errors, 1)[:3]
+    slope -= t0 * k
+    anchor_px, scale = middle_px + t0 * reach_px * row, slope * reach_px / reach_mm
+    tick, fan, lean_error, fan_error = _lean(ticks, row, t - t0)
+    seen = np.array([k / slope, fan]) / reach_px
+
+    # What no plane explains is bending: it is corrected along the row, and lowers all trust.
+    flat = _maps(anchor_px, row, tick[None], np.full((1, 2), scale), seen[None])[0]
+    mapped = points_px @ flat[:, :2].T + flat[:, 2]
+    flat_u_mm, flat_v_mm = (mapped[:, :2] / mapped[:, 2:]).T
+    gap_mm = min(10.0, reach_mm / 2)
+    misses_mm = ticks.values_mm - centre_mm - flat_u_mm
+    extra, _, noise_mm = smooth_curve(flat_u_mm, misses_mm, gap_mm, 0.02 / scale, 0.01)
+    sag = smooth_curve(flat_u_mm, flat_v_mm, gap_mm, 0.1 / scale)[0]
+    chance_mm2 = noise_mm**2 * (1 + 2 * reach_mm / gap_mm) / count
+    kept = max(0.0, 1 - 2 * chance_mm2 / (np.mean(extra.ys**2) + 1e-12))
+    warp = float(np.std(np.diff(extra.ys * kept) / np.diff(extra.xs)))
+    bow = float(np.std(np.diff(sag.ys) / np.diff(sag.xs)))
+    bend = math.hypot(warp, bow / 2)
+
+    size_px = math.hypot(*lens.size_px)
+    sigmas = np.array(
+        [
+            math.hypot(k_error, _KEYSTONE_FLOOR / 2, bend) / reach_px,
+            math.hypot(fan_error, _KEYSTONE_FLOOR / 2, bend) / reach_px,
+            math.hypot(lean_error, _LEAN_FLOOR_RAD, bend),
+            size_px * (0.01 if lens.focal_px else 0.05),
+        ]
+    )
+    centre_px = anchor_px - np.subtract(lens.size_px, 1) / 2
+    table = _weigh(np.stack([row, tick]), centre_px, seen, sigmas, *_focal_prior(lens))
+    table = table[table[:, 0] > 1e-5 * table[:, 0].max()]
+    table[:, 0] *= _span_weights(table, np.stack([anchor_px, row, tick]), scale, spans)
+    table = table[np.argsort(table[:, 3])]
+    total = np.cumsum(table[:, 0])
+    drawn = table[np.searchsorted(total, (np.arange(DRAWS) + 0.5) / DRAWS * total[-1])]
+
+    best = np.median(drawn, axis=0)
+    best[1] = seen[0]  # along the row the ticks settle the map, whatever the pose
+    poses = np.vstack([best, drawn])
+    # Fixed shuffles of the normal quantiles keep the result the same from run to run.
+    noises = [np.append(0, _NORMALS[np.arange(DRAWS) * step % DRAWS]) for step in (76, 55, 123)]
+    leans = math.hypot(_LEAN_FLOOR_RAD, bend) * noises[0] - poses[:, 5]
+    aspects = poses[:, 3] * np.exp(math.hypot(_SCALE_FLOOR, bend) * noises[1])
+    scales = scale * np.stack([np.ones(len(poses)), aspects], axis=1)
+    maps = _maps(anchor_px, row, tick + np.outer(leans, row), scales, poses[:, 1:3])
+    # Every map keeps the row's own length, to within its error.
+    ends = maps @ np.vstack([(anchor_px + np.outer(t[[0, -1]] - t0, row) * reach_px).T, (1, 1)])
+    ends_mm = ends[:, 0] / ends[:, 2]
+    scale_error = math.hypot(slope_error / slope, _SCALE_FLOOR, warp / 2)
+    resize = np.diff(ends_mm[0]) / np.diff(ends_mm)[:, 0] * np.exp(scale_error * noises[2])
+    maps[:, :2] *= resize[:, None, None]
+    maps[:, 0] += (ends_mm[0].mean() - ends_mm.mean(axis=1) * resize)[:, None] * maps[:, 2]
+    tilts_deg = np.degrees(np.arccos(np.quantile(drawn[:, 4], (0.5, 0.975, 0.025))))
+    return Plane(
+        maps,
+        Curve(extra.xs, extra.xs + extra.ys * kept + centre_mm),
+        Curve(sag.xs, sag.ys / best[3]),
+        float(scale),
+        (float(tilts_deg[0]), float(tilts_deg[1]), float(tilts_deg[2])),
+        float(np.quantile(drawn[:, 6], 0.025) / scale),
+        bend > _BENT_BEYOND,
+    )

@@ -1,0 +1,104 @@
+"""The `rulermark` command's options. Nothing heavy is imported until a command runs."""
+
+import argparse
+import io
+import math
+import os
+import re
+import sys
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from pathlib import Path
+
+from .errors import InputError, MeasurementError, ModelError
+
+
+def _numbers(form: str, fits: Callable[[int], bool]) -> Callable[[str], list[float]]:
+    def parse(text: str) -> list[float]:
+        try:
+            values = [float(part) for part in re.split(r"[\s,;()\[\]]+", text) if part]
+        except ValueError:
+            values = []
+        if not (fits(len(values)) and all(map(math.isfinite, values))):
+            raise argparse.ArgumentTypeError(f"need {form}, not {text!r}")
+        return values
+
+    return parse
+
+
+def _amount(text: str) -> float:
+    """A number from 0 up, with a decimal point or comma."""
+    try:
+        if 0 <= (value := float(text.replace(",", "."))) < math.inf:
+            return value
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"need a number from 0 up, not {text!r}")
+
+
+def _add_shared(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    polygon = _numbers("x,y of three or more points", lambda n: n >= 6 and n % 2 == 0)
+    add(
+        "--polygon", type=polygon, action="append", default=[], metavar="X,Y,...", help="an outline"
+    )
+    add("--regions", type=Path, metavar="PATH", help="a file or folder of outlines or masks")
+    ruler = command.add_mutually_exclusive_group().add_argument
+    ruler("--tick-mm", type=_amount, metavar="MM", help="the distance between the finest ticks")
+    ruler("--ruler", metavar="NAME|FILE", help="a profile: unc-15, williams, marquis, who or TOML")
+    add("--depth-mm", type=_amount, default=0.0, metavar="MM", help="how far off the ruler's plane")
+    add("--cm", dest="unit", action="store_const", const="cm", default="mm", help="report in cm")
+    add("--json", action="store_true", help="print one JSON object a line")
+    add("--models", type=Path, metavar="DIR", help="a folder of exported models")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="rulermark",
+        description="Find the ruler in a clinical photo, read it, and measure in millimetres.",
+    )
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    measure = commands.add_parser(
+        "measure",
+        help="read photos, and measure on them",
+        description="Points are x,y in pixels of the upright photo, from its top left.",
+    )
+    add = measure.add_argument
+    add("paths", type=Path, nargs="+", metavar="PATH", help="photos, folders or stored results")
+    line = _numbers("x1,y1,x2,y2, or more points", lambda n: n >= 4 and n % 2 == 0)
+    add("--line", type=line, action="append", default=[], metavar="X1,Y1,X2,Y2", help="a length")
+    _add_shared(measure)
+    manual = _numbers("x1,y1,x2,y2,mm", lambda n: n == 5)
+    add("--calibrate", type=manual, metavar="X1,Y1,X2,Y2,MM", help="set one photo's scale by hand")
+    add("--detect", action="store_true", help="only say whether each photo holds a ruler")
+    add("--overlay", type=Path, metavar="DIR", help="draw what was read and measured")
+    add("--rectified", type=Path, metavar="DIR", help="write true-to-scale pictures")
+    add("--save", type=Path, metavar="DIR", help="store results, to measure or compare later")
+
+    compare = commands.add_parser("compare", help="follow one lesion over two or more visits")
+    add = compare.add_argument
+    add("visits", type=Path, nargs="+", metavar="VISIT", help="photos or stored results, in order")
+    _add_shared(compare)
+    add("--lesion", metavar="NAME", help="which region, when a visit has several")
+    add("--outline-mm", type=_amount, metavar="MM", help="allowance for outlining (0.25)")
+    add("--stretch-percent", type=_amount, metavar="P", help="allowance for stretched tissue (3)")
+    add("--picture", type=Path, metavar="FILE", help="draw the visits at one scale")
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = _parser()
+    options = parser.parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack a name's letters
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")  # a bad file gets our one line, not two
+    try:
+        return int(import_module(f".commands.{options.command}", __package__).run(options))
+    except (InputError, MeasurementError, ModelError) as error:
+        parser.exit(2, f"rulermark: {error}\n")
+    except BrokenPipeError:  # as under `head`; Python would complain again when it flushes
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except KeyboardInterrupt:
+        return 130

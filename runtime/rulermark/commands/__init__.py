@@ -1,0 +1,1 @@
+"""The work of each `rulermark` command. `cli` parses the call, and imports only the one."""

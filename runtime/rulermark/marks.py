@@ -1,0 +1,124 @@
+"""Runs the mark network along a track, and moves the track to where it says the row is."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rulermark_geometry.arrays import Bytes, Floats, Picture
+from rulermark_geometry.curves import Curve, smooth_curve
+from rulermark_geometry.sampling import sample_strip
+
+from .kinds import RowKind
+from .networks import Networks, sigmoid, softmax
+from .preprocess import (
+    STRIP_PX_PER_STEP,
+    STRIP_ROWS,
+    STRIP_SQUEEZE,
+    STRIP_STRIDE,
+    Trait,
+    strip_input,
+)
+from .track import Track
+
+_MARGIN_STEPS = 14
+_MAX_STEPS = 700
+_MIN_STEP_PX = 1.0
+_MIN_CELLS = 6
+_PASSES = 4
+_PEAK_FLOOR = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class Marks:
+    """The mark network's word on one row. Places are s on `track`."""
+
+    track: Track  # through the middle of the shortest ticks
+    kind: RowKind
+    certainty: float  # of the kind
+    presence: float  # the certainty that there is a row at all
+    places_px: tuple[Floats, ...]  # for each Rank
+    present_px: Floats  # places at which the row was seen
+    tick: Curve  # the shortest ticks' extent along the normal, signed from root to tip
+    slant: Curve  # their advance in s for each pixel along the normal
+    settled: bool  # the strip was well aimed, well zoomed, and held the whole row
+
+    def tick_vectors(self, s_px: Floats) -> Floats:
+        """From the root to the tip of a shortest tick, at each place."""
+        leaning = self.track.normal + np.outer(self.slant(s_px), self.track.direction)
+        return np.asarray(leaning * self.tick(s_px)[:, None])
+
+
+def _peaks(heat: Picture) -> Floats:
+    index = np.flatnonzero((heat[1:-1] > heat[:-2]) & (heat[1:-1] >= heat[2:])) + 1
+    index = index[heat[index] > _PEAK_FLOOR]
+    before, top, after = (np.log(heat[index + shift] + 1e-6) for shift in (-1, 0, 1))
+    return np.asarray(
+        index + 0.5 * (before - after) / (before - 2 * top + after - 1e-9), np.float64
+    )
+
+
+def _widened(track: Track, rgb: Bytes, steps: float) -> Track:
+    """The track run on at both ends, but not far past the photo."""
+    height_px, width_px = rgb.shape[:2]
+    s_px = np.linspace(*np.add(track.span_px, np.array([-steps, steps]) * track.step_px), 200)
+    points_px, slack_px = track.points(s_px), 3 * track.step_px
+    inside = (points_px > -slack_px) & (points_px < (width_px + slack_px, height_px + slack_px))
+    s_px = s_px[inside.all(axis=1)] if inside.all(axis=1).any() else s_px
+    excess_px = max(0, np.ptp(s_px) - _MAX_STEPS * track.step_px) / 2
+    return replace(track, span_px=(s_px[0] + excess_px, s_px[-1] - excess_px))
+
+
+def _look(networks: Networks, rgb: Bytes, track: Track) -> Marks | None:
+    along_px = track.step_px / STRIP_PX_PER_STEP
+    across_px = along_px / STRIP_SQUEEZE
+    s_px = track.columns(along_px, 8 * STRIP_STRIDE)
+    steps_px = track.direction * along_px, track.normal * across_px
+    strip = sample_strip(rgb, track.points(s_px), *steps_px, STRIP_ROWS)
+    heat, logits, traits = networks.run("marks", strip_input(strip))
+    chances = softmax(logits)
+    votes = (chances[1:] ** 2).sum(axis=1)
+    kind = RowKind(int(votes.argmax()) + 1)
+    present = (chances[RowKind.NONE] < 0.5) & (chances[kind] > 0.15)
+    if present.sum() < _MIN_CELLS:
+        return None
+    cells_px = s_px.reshape(-1, STRIP_STRIDE).mean(axis=1)[present]
+    traits, weights = traits[:, present].astype(float), chances[kind, present].astype(float) ** 2
+
+    def smooth(values: Floats, gap_steps: float, floor: float) -> Curve:
+        return smooth_curve(cells_px, values, gap_steps * track.step_px, floor, 3, weights)[0]
+
+    zoom = float(np.median(traits[Trait.STEP]))
+    offset_px = track.offset(cells_px) + traits[Trait.OFFSET] * 8 * across_px
+    tick_px = 8 * 2 ** traits[Trait.LENGTH] * across_px
+    tick_px *= 1 if traits[Trait.DOWNWARD] @ weights > 0 else -1
+    runs_out = (present[1] or present[-2]) and np.ptp(s_px) < (_MAX_STEPS - 10) * track.step_px
+    return Marks(
+        replace(
+            track,
+            offset=smooth(offset_px, 20, across_px / 2),
+            span_px=(cells_px[0], cells_px[-1]),
+            step_px=track.step_px * 2**zoom,
+        ),
+        kind,
+        float(chances[kind, present].sum() / chances[1:, present].sum()),
+        float(1 - chances[RowKind.NONE, present].mean()),
+        tuple(s_px[0] + _peaks(sigmoid(rank)) * along_px for rank in heat),
+        cells_px,
+        smooth(tick_px, np.inf, across_px / 2),
+        smooth(traits[Trait.SLANT] / 4 * STRIP_SQUEEZE, np.inf, 0.02),
+        abs(zoom) < 0.4 and np.quantile(np.abs(traits[Trait.OFFSET]), 0.9) < 1 and not runs_out,
+    )
+
+
+def read_marks(networks: Networks, rgb: Bytes, track: Track) -> Marks | None:
+    """The row on or near a track, followed to its ends; None when there is none."""
+    marks, margin_steps = None, float(_MARGIN_STEPS)
+    for _ in range(_PASSES):
+        track = replace(track, step_px=max(track.step_px, _MIN_STEP_PX))
+        if (found := _look(networks, rgb, _widened(track, rgb, margin_steps))) is None:
+            break
+        marks, track = found, found.track
+        if marks.settled:
+            break
+        margin_steps = max(margin_steps, np.ptp(track.span_px) / track.step_px / 2)
+    return marks

@@ -1,0 +1,76 @@
+"""What the networks take and give. Training imports this, so both sides agree."""
+
+from collections.abc import Sequence
+from enum import IntEnum
+
+import cv2
+import numpy as np
+
+from rulermark_geometry.arrays import Bytes, Picture
+
+Window = tuple[int, int]
+
+SEGMENTER_STRIDE = 4
+SEGMENTER_MULTIPLE_PX = 32
+
+STRIP_ROWS = 64
+STRIP_STRIDE = 4
+STRIP_PX_PER_STEP = 6.0  # a step is a millimetre on a metric rule, and its like on other rows
+STRIP_SQUEEZE = 0.6  # across the row, where fine detail matters less than reaching the numerals
+
+DIGIT_STRIDE = 4
+DIGIT_MULTIPLE_PX = 8
+DIGIT_PX_PER_STEP = 7.0
+# A glyph's orientation is its quarter turns clockwise, plus 4 if it was first mirrored.
+ORIENTATIONS = 8
+
+
+class Plane(IntEnum):
+    """The segmenter's output planes."""
+
+    BODY = 0  # logit
+    BAND = 1  # logit of lying on a row of ticks
+    STEP = 2  # log2 of the row's step in pixels
+
+
+class Trait(IntEnum):
+    """What the mark network says of the row at each column, in strip pixels."""
+
+    OFFSET = 0  # from the strip's middle to the middle of the shortest ticks, in eighths
+    STEP = 1  # log2 of the step over STRIP_PX_PER_STEP
+    LENGTH = 2  # log2 of the shortest ticks' length over 8
+    SLANT = 3  # the ticks' dx/dy, times 4
+    DOWNWARD = 4  # 1 when the ticks' tips are below their roots, -1 when above
+
+
+def segmenter_input(frame: Bytes) -> Picture:
+    """(3, H, W) from an RGB frame whose sides are multiples of SEGMENTER_MULTIPLE_PX."""
+    return np.asarray((frame.transpose(2, 0, 1) - np.float32(116)) / np.float32(58), np.float32)
+
+
+def strip_input(strip: Picture) -> Picture:
+    """(2, H, W) from a grey strip with NaN outside the photo: its tones, and its fine detail.
+
+    Both are levelled along the strip, so faint ticks in a shadow look like any others.
+    """
+    return _levelled(strip, (((65, 33), (97, 49), 4), ((13, 1), (49, 17), 1.5)))
+
+
+def _levelled(strip: Picture, planes: Sequence[tuple[Window, Window, float]]) -> Picture:
+    """For each plane: less its mean in one window, over its spread in another, with a floor."""
+    inside = np.isfinite(strip).astype(np.float32)
+    grey = np.nan_to_num(strip)
+
+    def mean(values: Picture, window: Window) -> Picture:
+        return np.asarray(cv2.blur(values, window) / (cv2.blur(inside, window) + 1e-4), np.float32)
+
+    levelled = []
+    for window, energy_window, floor in planes:
+        detail = (grey - mean(grey, window)) * inside
+        levelled.append(detail / np.sqrt(mean(detail * detail, energy_window) + floor**2))
+    return np.stack(levelled)
+
+
+def digit_input(strip: Picture) -> Picture:
+    """(2, H, W) from a grey strip whose sides are multiples of DIGIT_MULTIPLE_PX."""
+    return _levelled(strip, (((49, 49), (65, 65), 4), ((11, 11), (31, 31), 2)))

@@ -1,0 +1,99 @@
+"""The one entry point: a photo in, a reading out."""
+
+import math
+import os
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from rulermark_geometry.plane import Lens, fit_plane
+
+from .assess import Assessment, assess, span_of
+from .networks import SHIPPED, Networks
+from .photo import Photo, Source, load_photo
+from .profiles import RulerChoice, choose_profile
+from .reasons import Reason
+from .results import Reading
+from .search import search
+
+_SAME_PLANE = 0.04  # a second ruler that agrees this well joins the fit
+_DISAGREE = 1.5  # more than depth and tilt explain, so one of the two is misread
+
+
+class Reader:
+    """Finds and reads rulers. Make one and keep it; threads may share it.
+
+    `tick_mm` or `ruler` (a Profile, a built-in name or a TOML file) describes the clinic's own
+    ruler. `models` is a folder of exported models, and `threads` limits each network's threads.
+    """
+
+    def __init__(
+        self,
+        *,
+        tick_mm: float | None = None,
+        ruler: RulerChoice = None,
+        models: str | os.PathLike[str] | None = None,
+        threads: int | None = None,
+    ) -> None:
+        self._profile = choose_profile(ruler, tick_mm)
+        self._networks = Networks(SHIPPED if models is None else Path(models), threads)
+
+    @property
+    def model_hashes(self) -> dict[str, str]:
+        """The SHA-256 of each model, by its job."""
+        return dict(self._networks.hashes)
+
+    def read(
+        self, source: Source | Photo, *, tick_mm: float | None = None, ruler: RulerChoice = None
+    ) -> Reading:
+        """Read a path, encoded bytes or an RGB uint8 array. Raises InputError if it is no photo.
+
+        `tick_mm` or `ruler` replaces the reader's own, for this photo.
+        """
+        profile = choose_profile(ruler, tick_mm) or self._profile
+        photo = load_photo(source)
+        first: list[Assessment] = []
+        for candidates in search(self._networks, photo.rgb):
+            found = [assess(self._networks, photo, item, profile) for item in candidates]
+            if any(item.ticks for item in found):
+                return _choose(photo, found)
+            first = first or found
+        rulers = tuple(item.ruler for item in first)
+        if not rulers:
+            return Reading(photo.size_px)
+        return Reading(photo.size_px, rulers, None, rulers[0].reason, rulers[0].detail)
+
+    def has_ruler(self, source: Source | Photo) -> bool:
+        """Whether `read` would find a ruler, readable or not. It skips digits, outline and pose."""
+        return any(search(self._networks, load_photo(source).rgb))
+
+
+def _worth(item: Assessment) -> float:
+    """Longer rows with more ticks give the better scale."""
+    if item.ticks is None:
+        return 0
+    return math.dist(*item.ticks.points_px[[0, -1]]) * len(item.ticks.values_mm) ** 0.25
+
+
+def _choose(photo: Photo, found: list[Assessment]) -> Reading:
+    """Use the best ruler, checked against the others and joined by those in its plane."""
+    best, *others = sorted(found, key=_worth, reverse=True)
+    rulers, calibration = tuple(item.ruler for item in (best, *others)), best.ruler.calibration
+    assert best.ticks is not None
+    assert calibration is not None
+    spans = []
+    for ticks in (other.ticks for other in others if other.ticks):
+        span = span_of(ticks, _SAME_PLANE / 3)
+        ends_mm = calibration.plane.to_mm(ticks.points_px[[0, -1]])
+        logs = np.log(np.linalg.norm(ends_mm[:, 1] - ends_mm[:, 0], axis=1) / span[4])
+        miss = np.quantile(np.nan_to_num(np.abs(logs), nan=99), 0.1)
+        if miss > math.log(_DISAGREE):
+            detail = "two rulers give scales that are far apart"
+            return Reading(photo.size_px, rulers, None, Reason.CUES_DISAGREE, detail)
+        if miss < _SAME_PLANE:
+            spans.append(span)
+    if spans:
+        plane = fit_plane(best.ticks, Lens(photo.size_px, photo.focal_px), [*best.spans, *spans])
+        calibration = replace(calibration, plane=plane)
+    return Reading(photo.size_px, rulers, calibration)

@@ -1,0 +1,297 @@
+"""Counts a row's marks, finds its ticks again as valleys, and lets each check the other."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rulermark_geometry import count_ticks
+from rulermark_geometry.arrays import Bytes, Floats, Picture
+from rulermark_geometry.curves import Curve, smooth_curve
+from rulermark_geometry.plane import Ticks
+from rulermark_geometry.sampling import sample_strip
+from rulermark_geometry.tracing import Traces, trace_ticks
+from rulermark_geometry.valleys import tick_valleys
+
+from .kinds import Rank, RowKind
+from .marks import Marks
+from .reasons import Reason, Refusal
+
+_SAMPLES_PER_STEP = 8
+# The fine strip follows the ticks' lean, with a shortest tick from row 5 to row 15.
+_ROWS, _MIDDLE, _TICK_ROWS = 36, 10, 10
+_RESOLVED_PX = 3.5  # ticks closer than this may have run together
+MIN_AGREEMENT = 0.65  # chosen on rendered scenes: see docs/accuracy.md
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """How a kind of row is counted. Its unit here is the major step, of a length not yet known."""
+
+    steps: float  # in one major step
+    minors: int  # ticks in one major step
+    counted: tuple[tuple[Rank, int], ...]  # ranks to count by, with their marks in one major step
+    finer: tuple[int, ...] = (1,)  # how its minor steps may be divided further
+
+
+_GROUPED = ((Rank.HALF, 2), (Rank.MAJOR, 1), (Rank.MINOR, 10))
+PATTERNS = {
+    RowKind.METRIC: Pattern(10, 10, _GROUPED, (1, 2)),
+    RowKind.EIGHTHS: Pattern(25.4 / 1.5, 8, ((Rank.HALF, 2), (Rank.MINOR, 8)), (1, 2, 4)),
+    RowKind.TENTHS: Pattern(25.4 / 1.5, 10, _GROUPED, (1, 2, 5)),
+    RowKind.COMB: Pattern(1 / 0.12, 10, _GROUPED),
+    RowKind.RETICLE: Pattern(5 / 0.3, 5, ((Rank.MINOR, 5),)),
+    RowKind.SPARSE: Pattern(9, 1, ((Rank.MAJOR, 1),), (1, 2)),
+    RowKind.BLOCK: Pattern(8, 1, ((Rank.MAJOR, 1),), (1, 10)),
+    RowKind.PLAIN: Pattern(1.25, 1, ((Rank.MINOR, 1),)),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Row:
+    """A row whose marks and valleys agree."""
+
+    marks: Marks
+    ticks: Ticks  # with values in major steps, whole at the major ticks
+    place: Curve  # from a value to s on the marks' track
+    resolved: bool  # its minor ticks were told apart
+    grouped: bool  # and its half-way ticks were seen to be longer than those
+    finest: int  # the most ticks seen in one major step
+    agreement: float  # between marks and valleys, from 0 to 1
+
+    @property
+    def major_px(self) -> float:
+        return float(np.ptp(self.place.ys) / np.ptp(self.place.xs))
+
+
+def _count(marks: Marks, pattern: Pattern) -> Curve:
+    """From value to place, by the rank of marks that reaches furthest in an even row."""
+    best: tuple[Floats, Floats] | None = None
+    for rank, parts in pattern.counted:
+        places_px = marks.places_px[rank]
+        counts = count_ticks(places_px, 3 if rank == Rank.MINOR else 8)
+        values, places_px = counts[np.isfinite(counts)] / parts, places_px[np.isfinite(counts)]
+        if len(values) < (5 if rank == Rank.MINOR else 3):
+            continue
+        steps = np.ptp(places_px) / np.ptp(values) / marks.track.step_px
+        plausible = 0.72 < steps / pattern.steps < 1.4
+        if plausible and (best is None or np.ptp(values) > np.ptp(best[0]) * 1.15 + 0.3):
+            best = values, places_px
+    if best is None:
+        raise Refusal(Reason.TOO_LITTLE_IN_VIEW, "too few marks in an even row")
+    values, places_px = best
+    place = smooth_curve(values, places_px, 1, marks.track.step_px / 20)[0]
+    if np.any(np.diff(place.ys) <= 0):
+        raise Refusal(Reason.CUES_DISAGREE, "the marks make no even row")
+    if pattern.minors == 1:
+        return place
+    # Shift the values so that the longest ticks are whole, or failing those the halves.
+    for rank in (Rank.MAJOR, Rank.HALF):
+        longest = place.inverse(marks.places_px[rank])
+        longest = longest[(longest > values[0] - 0.1) & (longest < values[-1] + 0.1)]
+        if len(longest):
+            phases = np.rint(longest * pattern.minors).astype(int) % pattern.minors
+            return Curve(place.xs - np.bincount(phases).argmax() / pattern.minors, place.ys)
+    raise Refusal(Reason.TOO_LITTLE_IN_VIEW, "no long tick is in view")
+
+
+@dataclass(frozen=True, eq=False)
+class FineStrip:
+    """The photo's own pixels along a row, with the ticks upright and dark."""
+
+    marks: Marks
+    s_px: Floats
+    picture: Picture
+
+    @classmethod
+    def cut(cls, rgb: Bytes, marks: Marks, span_px: Floats) -> "FineStrip":
+        pitch_px = marks.track.step_px / _SAMPLES_PER_STEP
+        s_px = replace(marks.track, span_px=(span_px[0], span_px[1])).columns(pitch_px)
+        across_px = marks.tick_vectors(s_px) / _TICK_ROWS
+        centres_px = marks.track.points(s_px) + across_px * ((_ROWS - 1) / 2 - _MIDDLE)
+        picture = sample_strip(rgb, centres_px, marks.track.direction * pitch_px, across_px, _ROWS)
+        strip = cls(marks, s_px, picture)
+        at_px, profile = np.concatenate(marks.places_px), strip.profile()
+        on, before, after = (
+            np.interp(at_px + shift * marks.track.step_px, s_px, profile)
+            for shift in (0, -0.5, 0.5)
+        )
+        light_ticks = np.nansum(np.clip(2 * on - before - after, -20, 20)) > 0
+        return cls(marks, s_px, -picture) if light_ticks else strip
+
+    def profile(self, first: int = _MIDDLE - 2, last: int = _MIDDLE + 3) -> Floats:
+        rows = self.picture[first : last + 1]
+        counts = np.isfinite(rows).sum(axis=0)
+        means = np.nansum(rows, axis=0) / np.where(counts, counts, np.nan)
+        return np.convolve(means, (0.25, 0.5, 0.25), "same")
+
+    def columns(self, s_px: Floats) -> Floats:
+        return np.asarray((s_px - self.s_px[0]) / (self.s_px[1] - self.s_px[0]))
+
+    def valleys(self, pitch_px: float, *rows: int) -> tuple[Floats, Floats]:
+        column_px = self.s_px[1] - self.s_px[0]
+        columns, strengths = tick_valleys(self.profile(*rows), pitch_px / column_px)
+        return self.s_px[0] + columns * column_px, strengths
+
+
+@dataclass(frozen=True, eq=False)
+class _Match:
+    values: Floats
+    places_px: Floats
+    found: float  # the share of the expected ticks that have a valley
+    purity: float  # the share of the valleys that lie where a tick may be
+    finest: int
+
+    @property
+    def agreement(self) -> float:
+        return float(min(self.found, self.purity))
+
+    @property
+    def good(self) -> bool:
+        return self.agreement >= MIN_AGREEMENT and len(self.values) >= 4
+
+
+def _match(
+    marks: Marks, place: Curve, valleys: tuple[Floats, Floats], parts: int, finer: tuple[int, ...]
+) -> _Match:
+    """Give valleys their values on a lattice of `parts` to the major step."""
+    step_px = marks.track.step_px
+    beyond = parts // 2 if parts > 2 else 0
+    counts = np.arange(
+        round(place.xs[0] * parts) - beyond, round(place.xs[-1] * parts) + beyond + 1
+    )
+
+    def seen(s_px: Floats) -> np.ndarray:
+        after = np.searchsorted(marks.present_px, s_px - step_px).clip(0, len(marks.present_px) - 1)
+        return np.asarray(np.abs(marks.present_px[after] - s_px) <= step_px)
+
+    counts = counts[seen(place(counts / parts))]
+    places_px, strengths = (column[seen(valleys[0])] for column in valleys)
+    if not len(places_px) or len(counts) < 3:
+        return _Match(np.empty(0), np.empty(0), 0, 0, parts)
+    tolerance = min(0.22, max(0.45 * step_px, 1.2) * parts * np.ptp(place.xs) / np.ptp(place.ys))
+    for again in (True, False):
+        lattice = place.inverse(places_px) * parts
+        distances = np.abs(lattice - counts[:, None]) + (1 - strengths) * tolerance / 2
+        nearest = distances.argmin(axis=1)
+        hit = np.abs(lattice[nearest] - counts) < tolerance
+        if again and hit.sum() >= 6 and parts > 2:
+            # The marks are a little off, as when a tick's lean was misjudged: follow the valleys.
+            refit = smooth_curve(counts[hit] / parts, places_px[nearest[hit]], 1, step_px / 20)[0]
+            place = refit if np.all(np.diff(refit.ys) > 0) else place
+    inside = (lattice > counts[0] - 0.3) & (lattice < counts[-1] + 0.3)
+    weights = strengths[inside] ** 2 / max((strengths[inside] ** 2).sum(), 1e-9)
+    purities, finest = [], parts
+    on_lattice = np.abs(lattice[inside] - np.rint(lattice[inside])) < tolerance
+    for division in finer:
+        misses = np.abs(lattice[inside] * division - np.rint(lattice[inside] * division))
+        on_finer = misses < min(0.22, tolerance * division)
+        purities.append(weights[on_finer | (on_lattice & (division == 1))].sum())
+        between = np.count_nonzero(on_finer & ~on_lattice & (strengths[inside] > 0.5))
+        if division > 1 and between >= 0.7 * (division - 1) * min(
+            len(counts) - 1, 60 / division**2 + 0.4
+        ):
+            finest = parts * division
+    return _Match(counts[hit] / parts, places_px[nearest[hit]], hit.mean(), max(purities), finest)
+
+
+def _excess(lengths: Floats, group: np.ndarray, rest: np.ndarray) -> tuple[float, float]:
+    """How many rows longer one group of ticks is than another, and that in standard errors."""
+    if not (group.any() and rest.any()):
+        return 0, 0
+    medians = np.median(lengths[group]), np.median(lengths[rest])
+    misses = np.concatenate([lengths[group] - medians[0], lengths[rest] - medians[1]])
+    error = max(1.9 * np.median(np.abs(misses)), 0.3) * np.sqrt(1 / group.sum() + 1 / rest.sum())
+    return float(medians[0] - medians[1]), float((medians[0] - medians[1]) / error)
+
+
+def _check_grouping(kind: RowKind, counts: np.ndarray, traces: Traces, minors: int) -> bool:
+    """The ticks that the network called long must be long, and the others alike.
+
+    Returns whether the half-way ticks are long too, as they are not when half millimetres were
+    taken for whole ones.
+    """
+    lengths = np.where(np.isfinite(traces.tips), traces.tips, _MIDDLE)
+    major = counts % minors == 0
+    half = (counts * 2 % minors == 0) & ~major
+    short = ~(major | half)
+    if short.all() or not short.any():
+        raise Refusal(Reason.TOO_LITTLE_IN_VIEW, "no long tick is in view")
+    if max(_excess(lengths, major, short)[0], _excess(lengths, half, short)[0]) < 0.8:
+        raise Refusal(Reason.CUES_DISAGREE, "the marks are grouped, but the ticks are all alike")
+    rows, errors = _excess(lengths, short & (counts % 2 == 0), short & (counts % 2 == 1))
+    if kind != RowKind.EIGHTHS and abs(rows) > 1.3 and abs(errors) > 3:
+        raise Refusal(Reason.CUES_DISAGREE, "every second tick is longer, against the marks")
+    return kind == RowKind.RETICLE or _excess(lengths, half, short)[0] > 0.6
+
+
+def _ticks(strip: FineStrip, match: _Match, traces: Traces, short: np.ndarray) -> Ticks:
+    """Each tick where it crosses the line of the short ticks' tips, which is true to the print."""
+    marks, s_px = strip.marks, match.places_px
+    row_px = marks.tick_vectors(s_px) / _TICK_ROWS
+    column_px = marks.track.direction * (strip.s_px[1] - strip.s_px[0])
+    known = np.isfinite(traces.slopes)
+    directions = row_px + np.outer(np.nan_to_num(traces.slopes), column_px)
+    middles_px = marks.track.points(s_px)
+    rows = np.full(len(s_px), _TICK_ROWS / 2)
+    if np.count_nonzero(short := short & np.isfinite(traces.tips)) >= 4:
+        # The curve goes through the tips' distances from the straight axis, since the track
+        # itself is only as good as the network.
+        offsets_px, rise_px = marks.track.offset(s_px), row_px @ marks.track.normal
+        tips_px = offsets_px + (traces.tips - _MIDDLE) * rise_px
+        line = smooth_curve(s_px[short], tips_px[short], 15 * marks.track.step_px, 0.1, 3)[0]
+        rows = (line(s_px) - offsets_px) / rise_px
+    leans = np.zeros(len(s_px))
+    if known.sum() >= 4:
+        weights = traces.spreads[known] / traces.spreads[known].mean()
+        leans = smooth_curve(s_px[known], traces.slopes[known], np.inf, 0.01, 0, weights)[0](s_px)
+    points_px = middles_px + (row_px + np.outer(leans, column_px)) * rows[:, None]
+    directions /= np.linalg.norm(directions, axis=1, keepdims=True)
+    return Ticks(points_px, match.values, directions, np.where(known, traces.spreads, 0))
+
+
+def _why_not(strip: FineStrip, match: _Match, minor_px: float) -> Refusal:
+    band = np.abs(strip.picture[_MIDDLE - 4 : _MIDDLE + 5])
+    if minor_px < _RESOLVED_PX:
+        return Refusal(Reason.TOO_SMALL, f"the ticks are only {minor_px:.1f} px apart")
+    if np.mean(np.fmin.reduce(band, axis=0) > 245) > 0.5:
+        return Refusal(Reason.GLARE, "the ticks are washed out")
+    if match.found < MIN_AGREEMENT:
+        return Refusal(Reason.BLURRED, f"only {match.found:.0%} of the marks have a valley")
+    return Refusal(Reason.CUES_DISAGREE, f"{1 - match.purity:.0%} of the valleys miss the marks")
+
+
+def refine(rgb: Bytes, marks: Marks) -> Row:
+    """Raises Refusal unless the photo's valleys bear the marks out."""
+    pattern = PATTERNS[marks.kind]
+    place = _count(marks, pattern)
+    major_px = float(np.ptp(place.ys) / np.ptp(place.xs))
+    minor_px = major_px / pattern.minors
+    margin_px = max(0.7 * major_px * (pattern.minors > 1), 3 * marks.track.step_px)
+    strip = FineStrip.cut(rgb, marks, place.ys[[0, -1]] + (-margin_px, margin_px))
+    fine = match = _match(marks, place, strip.valleys(minor_px), pattern.minors, pattern.finer)
+    if not fine.good and marks.kind in (RowKind.METRIC, RowKind.COMB):
+        # Past the tips of the short ticks, the long ones may still stand apart.
+        for parts, rows in ((2, (_MIDDLE + 5, _MIDDLE + 8)), (1, (_MIDDLE + 7, _MIDDLE + 11))):
+            if not match.good:
+                valleys = strip.valleys(major_px / 2, *rows)
+                match = _match(marks, place, valleys, parts, (2 // parts,))
+    if not match.good:
+        if len(fine.values) < 4 and fine.found > MIN_AGREEMENT:
+            raise Refusal(Reason.TOO_LITTLE_IN_VIEW, "fewer than four ticks are in view")
+        raise _why_not(strip, fine, minor_px)
+    flank = min(minor_px * pattern.minors / fine.finest / 2, marks.track.step_px * 0.7)
+    flank *= _SAMPLES_PER_STEP / marks.track.step_px
+    traces = trace_ticks(strip.picture, strip.columns(match.places_px), _MIDDLE, flank)
+    counts = np.rint(match.values * pattern.minors).astype(int)
+    short, grouped = np.ones(len(counts), bool), False
+    if pattern.minors > 1:
+        short = counts % (5 if pattern.minors % 5 == 0 else 2) != 0
+        if match is fine:
+            grouped = _check_grouping(marks.kind, counts, traces, pattern.minors)
+    elif marks.kind != RowKind.PLAIN and fine.finest == 10:
+        short[:] = False
+    _, trust, _ = smooth_curve(match.values, match.places_px, 1, max(0.15, minor_px / 200))
+    ticks = _ticks(strip, match, traces, short)
+    kept = trust > 0.3
+    ticks = Ticks(*(column[kept] for column in vars(ticks).values()))
+    return Row(marks, ticks, place, match is fine, grouped, match.finest, match.agreement)

@@ -1,0 +1,45 @@
+import pytest
+
+from rulermark import InputError, Profile, Reader
+from rulermark.profiles import load_profile
+
+CLEAN = 'version = 1\nname = "Ward tape"\ntick_mm = 2\nwidth_mm = 12.5\n'
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        CLEAN.encode(),
+        CLEAN.replace("\n", "\r\n\r\n").encode("utf-8-sig"),
+        CLEAN.replace("tick_mm = 2", 'Tick_MM = "2"').encode(),
+    ],
+)
+def test_a_profile_as_people_save_it(tmp_path, data):
+    (tmp_path / "tape.toml").write_bytes(data)
+    assert load_profile(tmp_path / "tape.toml") == Profile(2, width_mm=12.5, name="Ward tape")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("tick_mm = 1", "version = 1"),
+        ("version = 2\ntick_mm = 1", "version = 1"),
+        ("version = 1\ntick = 1", "unknown key tick"),
+        ("version = 1\ntick_mm = 0,5", "line 2"),
+        ("version = 1\ntick_mm = -1", "above 0"),
+        ("version = 1\ntick_mm = nan", "above 0"),
+        ("version = 1\nmarks_mm = [1, 3, 2, 4]", "rising"),
+        ("version = 1\nmarks_mm = [1, 2, 3, 4]\ntick_mm = 1", "not both"),
+        ("version = 1", "needs"),
+    ],
+)
+def test_a_bad_profile_names_its_cause(tmp_path, text, cause):
+    (tmp_path / "tape.toml").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        load_profile(tmp_path / "tape.toml")
+
+
+def test_built_in_names():
+    assert load_profile(" UNC-15").marks_mm == tuple(range(1, 16))
+    with pytest.raises(InputError, match="williams"):
+        Reader(ruler="wiliams")
