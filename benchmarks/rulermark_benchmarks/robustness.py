@@ -1,7 +1,7 @@
 """Whether answers survive turning, mirroring and saving again, and what each check adds."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from rulermark import Reader, assess, refine
+from rulermark.edges import OtherRows
 from rulermark.numerals import Print
 from rulermark.photo import Photo, load_photo
 from rulermark_geometry.arrays import Bytes
@@ -59,11 +60,11 @@ def _brief(outcomes: Sequence[Outcome]) -> dict[str, object]:
 
 def cues(reader: Reader, folder: Path, outcomes: Sequence[Outcome]) -> Table:
     """Each cue left out in turn. They are patched out here, so the product has no such switch."""
-    left_out = {
+    left_out: dict[str, AbstractContextManager[object]] = {
         "numerals and legends": patch.object(assess, "read_print", return_value=Print()),
         "the valleys' check": patch.object(refine, "MIN_AGREEMENT", 0),
         "tick lengths": patch.object(refine, "_check_grouping", return_value=True),
-        "the other edge": patch.object(assess, "_other_rows", return_value=[]),
+        "the other edge": patch.object(assess, "check_other_rows", return_value=OtherRows()),
     }
     rulers = [outcome for outcome in outcomes if outcome.label.kind == "ruler"]
     labels = [outcome.label for outcome in rulers]

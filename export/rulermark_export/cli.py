@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .options import add_asset_options, load_assets
 
-_ARCHITECTURES = ("segmenter", "marks", "digits")
+_ARCHITECTURES = ("segmenter", "marks", "digits", "outline")
 _PROCEDURAL_SHARE = 0.3
 
 

@@ -13,8 +13,10 @@ from rulermark.files import write_atomically
 from rulermark.networks import MANIFEST, MANIFEST_VERSION, open_session
 
 from .recipes import RECIPES
+from .render.backgrounds import Backgrounds
 from .render.chance import Chance
-from .render.scene import Assets, Backgrounds, Glyphs
+from .render.glyphs import Glyphs
+from .render.scene import Assets
 from .training import checkpoint_path
 
 _TOLERANCE = 2e-3
@@ -54,12 +56,18 @@ def export(arch: str, run: Path, folder: Path) -> None:
             buffer,  # type: ignore[arg-type]
             input_names=["input"],
             output_names=list(recipe.outputs),
-            dynamic_axes={"input": {0: "count", 2: "rows", 3: "columns"}},
+            dynamic_axes={
+                "input": {0: "count"} | ({2: "rows", 3: "columns"} if recipe.any_size else {})
+            },
             opset_version=17,
             dynamo=False,
         )
     model = buffer.getvalue()
-    for trial in (inputs, inputs[:1].repeat(1, 1, 1, 3), torch.zeros_like(inputs[:1])):
+    for trial in (
+        inputs,
+        inputs[:1].repeat(1, 1, 1, 3 if recipe.any_size else 1),
+        torch.zeros_like(inputs[:1]),
+    ):
         check_parity(network, model, trial)
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / MANIFEST

@@ -8,10 +8,11 @@ from rulermark_geometry.arrays import Picture
 
 from .networks.digits import DigitDetector
 from .networks.marks import MarkNetwork
+from .networks.outline import OutlineNetwork
 from .networks.segmenter import Segmenter
 from .render.chance import Chance
 from .render.scene import Assets
-from .samples import digits, marks, segmenter
+from .samples import digits, marks, outline, segmenter
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Recipe:
     steps: int
     learning_rate: float
     outputs: tuple[str, ...]
+    any_size: bool = True
 
 
 RECIPES = {
@@ -29,6 +31,7 @@ RECIPES = {
     "marks": Recipe(
         lambda _: MarkNetwork(), marks.batch, 24, 12000, 4e-3, ("heat", "kinds", "traits")
     ),
+    "outline": Recipe(lambda _: OutlineNetwork(), outline.batch, 16, 7000, 4e-3, ("body",), False),
     "digits": Recipe(
         lambda _: DigitDetector(),
         digits.batch,

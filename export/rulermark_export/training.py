@@ -55,7 +55,8 @@ def fit(
     torch.manual_seed(seed)
     network = recipe.build(pretrained and not path.exists())
     network = network.to(device, memory_format=torch.channels_last)
-    average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(0.97), use_buffers=True)
+    decay = get_ema_multi_avg_fn(0.97)  # type: ignore[no-untyped-call]
+    average = AveragedModel(network, multi_avg_fn=decay, use_buffers=True)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.03, fused=True)
     done = 0
     if path.exists():
@@ -76,7 +77,7 @@ def fit(
         inputs = inputs.to(device, memory_format=torch.channels_last)
         terms = network.loss(inputs, *(target.to(device) for target in targets))
         optimiser.zero_grad()
-        sum(terms.values()).backward()
+        torch.autograd.backward(list(terms.values()))
         torch.nn.utils.clip_grad_norm_(network.parameters(), 3.0, error_if_nonfinite=True)
         optimiser.step()
         if step % 5 == 0 or step == steps:

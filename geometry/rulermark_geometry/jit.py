@@ -14,5 +14,5 @@ def kernel(function: F) -> F:
     fast = {"arcp", "contract", "reassoc"}
     compiled = njit(nogil=True, error_model="numpy", fastmath=fast)(function)
     with suppress(RuntimeError, AttributeError):  # no writable cache folder, or the JIT is off
-        compiled.enable_caching()  # type: ignore[attr-defined]
+        compiled.enable_caching()
     return cast(F, compiled)

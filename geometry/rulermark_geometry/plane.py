@@ -13,7 +13,7 @@ solutions at once, and an even sample of them stands for the uncertainty.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 import numpy as np
@@ -41,6 +41,13 @@ class Ticks:
     values_mm: Floats  # (N,), rising
     directions: Floats  # (N, 2) unit vectors along each tick
     direction_weights: Floats  # (N,) relative; 0 where a direction is not known
+
+    def scaled(self, factor: float) -> "Ticks":
+        return replace(self, values_mm=self.values_mm * factor)
+
+    def span(self, error: float) -> Floats:
+        """The row from end to end, as `fit_plane` takes a known length."""
+        return np.array([*self.points_px[[0, -1]].ravel(), np.ptp(self.values_mm), error])
 
 
 @dataclass(frozen=True)
@@ -219,9 +226,12 @@ def fit_plane(ticks: Ticks, lens: Lens, spans: Sequence[Floats] = ()) -> Plane:
     flat_u_mm, flat_v_mm = (mapped[:, :2] / mapped[:, 2:]).T
     gap_mm = min(10.0, reach_mm / 2)
     misses_mm = ticks.values_mm - centre_mm - flat_u_mm
-    extra, _, noise_mm = smooth_curve(flat_u_mm, misses_mm, gap_mm, 0.02 / scale, 0.01)
-    sag = smooth_curve(flat_u_mm, flat_v_mm, gap_mm, 0.1 / scale)[0]
-    chance_mm2 = noise_mm**2 * (1 + 2 * reach_mm / gap_mm) / count
+    pieces = 2 * reach_mm / gap_mm
+    stiffness = 0.1 * (pieces / count) ** 2  # many ticks may show a sharp bend; a few may not
+    extra = smooth_curve(flat_u_mm, misses_mm, gap_mm, 0.5 / scale, stiffness)[0]
+    noise_mm = 1.48 * np.median(np.abs(misses_mm - extra(flat_u_mm)))
+    sag = smooth_curve(flat_u_mm, flat_v_mm, gap_mm, 0.5 / scale)[0]
+    chance_mm2 = noise_mm**2 * (1 + pieces) / count
     kept = max(0.0, 1 - 2 * chance_mm2 / (np.mean(extra.ys**2) + 1e-12))
     warp = float(np.std(np.diff(extra.ys * kept) / np.diff(extra.xs)))
     bow = float(np.std(np.diff(sag.ys) / np.diff(sag.xs)))

@@ -69,6 +69,6 @@ def rectify(
     rgb = photo.rgb
     if (shrink := calibration.px_per_mm / px_per_mm) > 1.5:
         rgb = np.asarray(cv2.GaussianBlur(rgb, (0, 0), shrink / 3), np.uint8)
-    picture = cv2.remap(rgb, sources, None, cv2.INTER_CUBIC)  # type: ignore[call-overload]
+    picture = cv2.remap(rgb, sources, None, cv2.INTER_CUBIC)
     from_mm = np.column_stack([turn, -low_mm]) * px_per_mm
     return Rectified(np.asarray(picture, np.uint8), px_per_mm, calibration, from_mm)

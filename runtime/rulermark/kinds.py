@@ -27,5 +27,8 @@ class Rank(IntEnum):
     MAJOR = 3  # a centimetre, an inch, or a comb's millimetre
 
 
+INCH_MM = 25.4
+INCH_KINDS = (RowKind.EIGHTHS, RowKind.TENTHS)
+
 # What the digit detector reads. The index is its class.
 SYMBOLS = (*"0123456789", "mm", "cm", "inch")

@@ -138,5 +138,5 @@ def body_track(view: View) -> Track | None:
     line = (measuring_side(grey, quad)[1] + 0.5) / SEGMENTER_STRIDE - 0.5
     if np.hypot(*(line[1] - line[0])) < 4:
         return None
-    cells = np.rint(np.clip(np.linspace(*line, 40), 0, np.subtract(mask.shape[::-1], 1)))
+    cells = np.rint(np.clip(np.linspace(line[0], line[1], 40), 0, np.subtract(mask.shape[::-1], 1)))
     return _track(view, cells, np.ones(len(cells)))

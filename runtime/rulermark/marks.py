@@ -60,7 +60,8 @@ def _peaks(heat: Picture) -> Floats:
 def _widened(track: Track, rgb: Bytes, steps: float) -> Track:
     """The track run on at both ends, but not far past the photo."""
     height_px, width_px = rgb.shape[:2]
-    s_px = np.linspace(*np.add(track.span_px, np.array([-steps, steps]) * track.step_px), 200)
+    (start_px, end_px), margin_px = track.span_px, steps * track.step_px
+    s_px = np.linspace(start_px - margin_px, end_px + margin_px, 200)
     points_px, slack_px = track.points(s_px), 3 * track.step_px
     inside = (points_px > -slack_px) & (points_px < (width_px + slack_px, height_px + slack_px))
     s_px = s_px[inside.all(axis=1)] if inside.all(axis=1).any() else s_px

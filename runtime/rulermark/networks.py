@@ -31,7 +31,7 @@ def open_session(model: bytes, threads: int | None = None) -> onnxruntime.Infere
 
 
 class Networks:
-    """The segmenter, the mark network and the digit detector of one folder."""
+    """The four networks of one folder, by their jobs."""
 
     def __init__(self, folder: Path = SHIPPED, threads: int | None = None) -> None:
         self.hashes: dict[str, str] = {}
@@ -40,7 +40,7 @@ class Networks:
             manifest = json.loads((folder / MANIFEST).read_bytes())
             if manifest["version"] != MANIFEST_VERSION:
                 raise ModelError(f"{folder} holds models of format {manifest['version']}")
-            for name in ("segmenter", "marks", "digits"):
+            for name in ("segmenter", "marks", "digits", "outline"):
                 entry = manifest["models"][name]
                 model = (folder / entry["file"]).read_bytes()
                 if hashlib.sha256(model).hexdigest() != entry["sha256"]:

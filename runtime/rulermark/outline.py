@@ -1,19 +1,20 @@
 """The outline of the ruler that a row of ticks lies on."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
+import shapely
 
 from rulermark_geometry import convex_hull
-from rulermark_geometry.arrays import Bytes, Floats, Picture
+from rulermark_geometry.arrays import Bools, Bytes, Floats
 
-from .locate import View, segment
+from .locate import View
 from .marks import Marks
 from .networks import Networks
-from .preprocess import SEGMENTER_MULTIPLE_PX, SEGMENTER_STRIDE
+from .surround import COLUMNS, ROWS, outline_input, surround_grid, surround_px
 
-_CROP_WIDTH_PX = 72  # the ruler's width in the second look
-_MAX_CROP_PIXELS = 150_000
-_NEUTRAL = (116, 116, 116)  # zero to the network, like its own padding
+_FINE = 4  # the outline is traced on logits enlarged this much
 
 
 def _on_ticks_px(marks: Marks) -> Floats:
@@ -25,21 +26,16 @@ def body_share(view: View, marks: Marks) -> float:
     return float(np.mean(view.body_at(_on_ticks_px(marks))))
 
 
-def _component(mask: Bytes, seeds: Floats) -> Bytes | None:
-    """The parts of a mask that hold a fair share of the seed points."""
-    _, labels = cv2.connectedComponents(mask, connectivity=4)
+def _contours(mask: Bools, seeds: Floats) -> list[Floats]:
+    """Of the parts of a mask that hold a fair share of the seed points."""
+    labels = cv2.connectedComponents(mask.astype(np.uint8), connectivity=4)[1]
     x, y = np.rint(np.clip(seeds, 0, np.subtract(mask.shape[::-1], 1))).astype(int).T
-    votes = np.bincount(labels[y, x], minlength=labels.max() + 1)
-    votes[0] = 0
-    return (votes >= max(1, 0.05 * len(seeds))).astype(np.uint8)[labels] if votes.any() else None
-
-
-def _contour(mask: Bytes) -> Floats:
-    contours = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
-    largest = max(contours, key=cv2.contourArea)
-    if cv2.contourArea(largest) < 0.85 * sum(map(cv2.contourArea, contours)):
-        largest = cv2.convexHull(np.concatenate(contours))  # cut in two, as by a finger
-    return np.asarray(cv2.approxPolyDP(largest, 0.7, True)[:, 0], np.float64)
+    votes = np.bincount(labels[y, x])
+    return [
+        cv2.findContours(part, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0][0][:, 0].astype(float)
+        for label in np.flatnonzero(votes[1:] >= 0.05 * len(seeds)) + 1
+        for part in [(labels == label).astype(np.uint8)]
+    ]
 
 
 def ticks_hull(marks: Marks) -> Floats:
@@ -51,46 +47,29 @@ def ticks_hull(marks: Marks) -> Floats:
 
 
 def rough_outline(view: View, marks: Marks) -> Floats:
-    """From the frame in which the row was found."""
-    mask = _component((view.body > 0).astype(np.uint8), view.cells(_on_ticks_px(marks)))
-    if mask is None or mask.sum() < 8:
-        return ticks_hull(marks)
-    return view.photo_px(_contour(mask))
+    """A hull round the body, as seen in the frame in which the row was found."""
+    contours = _contours(view.body > 0, view.cells(_on_ticks_px(marks)))
+    return convex_hull(np.vstack([ticks_hull(marks), *map(view.photo_px, contours)]))
 
 
-def _crop(networks: Networks, rgb: Bytes, marks: Marks, outline_px: Floats) -> View:
-    track = marks.track
-    axes = np.array([track.direction, track.normal]).T
-    local_px = (np.vstack([outline_px, ticks_hull(marks)]) - track.origin_px) @ axes
-    low_px, high_px = local_px.min(axis=0), local_px.max(axis=0)
-    length_px, width_px = high_px - low_px
-    extent_px = np.array([length_px * 1.1 + width_px, width_px * 1.9])
-    scale = max(width_px / _CROP_WIDTH_PX, np.sqrt(extent_px.prod() / _MAX_CROP_PIXELS), 0.4)
-    size = np.ceil(extent_px / scale / SEGMENTER_MULTIPLE_PX).astype(int) * SEGMENTER_MULTIPLE_PX
-    corner_px = track.origin_px + axes @ ((low_px + high_px) / 2 - (size - 1) / 2 * scale)
-    # Sampled finer and averaged down, against aliasing.
-    fine = int(np.clip(round(scale / 1.5), 1, 3))
-    fine_corner_px = corner_px - axes.sum(axis=1) * scale * (fine - 1) / fine / 2
-    frame = cv2.warpAffine(
-        rgb,
-        np.column_stack([axes * scale / fine, fine_corner_px]),
-        (size * fine).tolist(),
-        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-        borderValue=_NEUTRAL,
-    )
-    frame = cv2.resize(frame, size.tolist(), interpolation=cv2.INTER_AREA)
-    return segment(
-        networks, np.asarray(frame, np.uint8), np.column_stack([axes * scale, corner_px])
-    )
-
-
-def fine_outline(networks: Networks, rgb: Bytes, marks: Marks, rough_px: Floats) -> Floats:
-    """From a second look at the ruler alone, level and at the size that the network knows best."""
-    view = _crop(networks, rgb, marks, rough_px)
-    logits: Picture = np.asarray(cv2.resize(view.body, view.frame.shape[1::-1]), np.float32)
-    seeds = (view.cells(_on_ticks_px(marks)) + 0.5) * SEGMENTER_STRIDE - 0.5
-    mask = _component((logits > 0).astype(np.uint8), seeds)
-    if mask is None or len(contour := _contour(mask)) < 3:
-        return rough_px
-    outline_px = view.photo_px((contour + 0.5) / SEGMENTER_STRIDE - 0.5)
-    return np.asarray(np.clip(outline_px, 0, np.subtract(rgb.shape[1::-1], 1)))
+def fine_outline(networks: Networks, rgb: Bytes, rows: Sequence[Marks]) -> Floats | None:
+    """The body under one row, or under the two arms of an L. None when none is seen."""
+    shapes = []
+    for marks in rows:
+        track, tick = marks.track, marks.tick_vectors(marks.present_px).mean(axis=0)
+        ((logits,),) = networks.run("outline", outline_input(rgb, surround_grid(track, tick)))
+        logits = np.asarray(cv2.resize(logits, None, fx=_FINE, fy=_FINE), np.float32)
+        seeds = np.linspace((0.25 * COLUMNS, ROWS / 2), (0.75 * COLUMNS, ROWS / 2), 40) * _FINE
+        for contour in _contours(logits > 0, seeds):
+            x, y = (contour[::_FINE].T + 0.5) / _FINE - 0.5
+            if len(x) > 3:
+                shapes.append(shapely.make_valid(shapely.Polygon(surround_px(track, tick, x, y))))
+    photo = shapely.box(0, 0, rgb.shape[1] - 1, rgb.shape[0] - 1)
+    body = shapely.union_all(shapes).intersection(photo)
+    largest = max(shapely.get_parts(body), key=lambda part: part.area, default=None)
+    if largest is None or largest.area < 4:
+        return None
+    if largest.area < 0.85 * body.area:  # cut in two, as by a finger
+        largest = body.convex_hull
+    ring = shapely.get_exterior_ring(largest.simplify(rows[0].track.step_px / 10))
+    return shapely.get_coordinates(ring)[:-1]

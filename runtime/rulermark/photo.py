@@ -15,6 +15,7 @@ import numpy as np
 from PIL import ExifTags, Image, TiffImagePlugin, WebPImagePlugin  # noqa: F401 (they register)
 
 from rulermark_geometry.arrays import Bytes
+from rulermark_geometry.plane import Lens
 
 from .errors import InputError
 from .files import read_bytes
@@ -40,6 +41,10 @@ class Photo:
     @property
     def size_px(self) -> tuple[int, int]:
         return self.rgb.shape[1], self.rgb.shape[0]
+
+    @property
+    def lens(self) -> Lens:
+        return Lens(self.size_px, self.focal_px)
 
     def sha256(self) -> str:
         """Of the file, or of the pixels when there was none."""

@@ -17,6 +17,7 @@ from .drawings import Drawing
 from .errors import MeasurementError
 from .files import write_atomically
 from .flatten import Rectified, rectify
+from .kinds import INCH_MM
 from .photo import Photo
 from .region import Region
 from .results import Reading, Ruler
@@ -32,7 +33,9 @@ class _Canvas:
     """Draws at a size that suits the picture, taking points in pixels of the original."""
 
     def __init__(self, rgb: Bytes, zoom: float = 1) -> None:
-        self.rgb = np.asarray(cv2.resize(rgb, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA))
+        size_px = [max(1, round(side * zoom)) for side in rgb.shape[1::-1]]
+        how = cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC
+        self.rgb: Bytes = np.asarray(cv2.resize(rgb, size_px, interpolation=how), np.uint8)
         self._zoom, self.pen_px = zoom, max(1, round(max(self.rgb.shape) / 1000))
 
     def _at(self, points_px: Floats) -> Floats:
@@ -74,9 +77,9 @@ def _draw_ruler(canvas: _Canvas, ruler: Ruler, size_px: int) -> None:
     if not ruler.calibration:
         return
     room_mm = size_px / 22 / ruler.calibration.px_per_mm
-    every_mm = next((mm for mm in (1, 5, 10, 20, 50) if mm > room_mm), 100)
+    every_mm: float = next((mm for mm in (1, 5, 10, 20, 50) if mm > room_mm), 100)
     if not np.any(ruler.ticks_mm.round(3) % every_mm == 0, where=ruler.ticks_mm != 0):
-        every_mm = 25.4
+        every_mm = INCH_MM
     along = (ruler.side[1] - ruler.side[0]) / np.linalg.norm(ruler.side[1] - ruler.side[0])
     out = np.array([-along[1], along[0]])
     out *= np.sign(out @ (ruler.side.mean(axis=0) - ruler.quad.mean(axis=0))) or 1
@@ -159,7 +162,7 @@ def draw_visits(visits: Sequence[tuple[Photo, Calibration, Region]]) -> Bytes:
 def save_picture(path: Path, rgb: Bytes, px_per_mm: float | None = None) -> None:
     """As JPEG if the name says so, else as PNG. Nothing of the photo's own tags is carried."""
     data, jpeg = io.BytesIO(), path.suffix.lower() in (".jpg", ".jpeg")
-    options = {"dpi": (px_per_mm * 25.4,) * 2} if px_per_mm else {}
+    options = {"dpi": (px_per_mm * INCH_MM,) * 2} if px_per_mm else {}
     Image.fromarray(rgb).save(
         data, "JPEG" if jpeg else "PNG", quality=92, compress_level=1, **options
     )

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from rulermark_geometry.plane import Lens, fit_plane
+from rulermark_geometry.plane import fit_plane
 
-from .assess import Assessment, assess, span_of
+from .assess import Assessment, assess
 from .networks import SHIPPED, Networks
 from .photo import Photo, Source, load_photo
 from .profiles import RulerChoice, choose_profile
@@ -73,7 +73,7 @@ def _worth(item: Assessment) -> float:
     """Longer rows with more ticks give the better scale."""
     if item.ticks is None:
         return 0
-    return math.dist(*item.ticks.points_px[[0, -1]]) * len(item.ticks.values_mm) ** 0.25
+    return math.dist(*item.ticks.points_px[[0, -1]]) * math.pow(len(item.ticks.values_mm), 0.25)
 
 
 def _choose(photo: Photo, found: list[Assessment]) -> Reading:
@@ -84,7 +84,7 @@ def _choose(photo: Photo, found: list[Assessment]) -> Reading:
     assert calibration is not None
     spans = []
     for ticks in (other.ticks for other in others if other.ticks):
-        span = span_of(ticks, _SAME_PLANE / 3)
+        span = ticks.span(_SAME_PLANE / 3)
         ends_mm = calibration.plane.to_mm(ticks.points_px[[0, -1]])
         logs = np.log(np.linalg.norm(ends_mm[:, 1] - ends_mm[:, 0], axis=1) / span[4])
         miss = np.quantile(np.nan_to_num(np.abs(logs), nan=99), 0.1)
@@ -94,6 +94,6 @@ def _choose(photo: Photo, found: list[Assessment]) -> Reading:
         if miss < _SAME_PLANE:
             spans.append(span)
     if spans:
-        plane = fit_plane(best.ticks, Lens(photo.size_px, photo.focal_px), [*best.spans, *spans])
+        plane = fit_plane(best.ticks, photo.lens, [*best.spans, *spans])
         calibration = replace(calibration, plane=plane)
     return Reading(photo.size_px, rulers, calibration)

@@ -12,7 +12,7 @@ from rulermark_geometry.sampling import sample_strip
 from rulermark_geometry.tracing import Traces, trace_ticks
 from rulermark_geometry.valleys import tick_valleys
 
-from .kinds import Rank, RowKind
+from .kinds import INCH_MM, Rank, RowKind
 from .marks import Marks
 from .reasons import Reason, Refusal
 
@@ -36,8 +36,8 @@ class Pattern:
 _GROUPED = ((Rank.HALF, 2), (Rank.MAJOR, 1), (Rank.MINOR, 10))
 PATTERNS = {
     RowKind.METRIC: Pattern(10, 10, _GROUPED, (1, 2)),
-    RowKind.EIGHTHS: Pattern(25.4 / 1.5, 8, ((Rank.HALF, 2), (Rank.MINOR, 8)), (1, 2, 4)),
-    RowKind.TENTHS: Pattern(25.4 / 1.5, 10, _GROUPED, (1, 2, 5)),
+    RowKind.EIGHTHS: Pattern(INCH_MM / 1.5, 8, ((Rank.HALF, 2), (Rank.MINOR, 8)), (1, 2, 4)),
+    RowKind.TENTHS: Pattern(INCH_MM / 1.5, 10, _GROUPED, (1, 2, 5)),
     RowKind.COMB: Pattern(1 / 0.12, 10, _GROUPED),
     RowKind.RETICLE: Pattern(5 / 0.3, 5, ((Rank.MINOR, 5),)),
     RowKind.SPARSE: Pattern(9, 1, ((Rank.MAJOR, 1),), (1, 2)),

@@ -91,8 +91,8 @@ def as_region(region: RegionLike) -> Region:
     if isinstance(region, Region):
         return region
     try:
-        dimensions = np.ndim(region[0]) + 1  # type: ignore[index, arg-type]
-        if dimensions == 2 and np.shape(region)[1] > 4:  # type: ignore[arg-type]
+        dimensions = np.ndim(region[0]) + 1  # type: ignore[index]
+        if dimensions == 2 and len(region[0]) > 4:  # type: ignore[index, arg-type]
             return Region.from_mask(region)  # type: ignore[arg-type]
     except (TypeError, IndexError, KeyError) as error:
         raise MeasurementError("a region is a polygon, a list of rings, or a mask") from error

@@ -57,6 +57,10 @@ class Candidate:
     has_body: bool
     sightings: list[Sighting] = field(default_factory=list)
 
+    @property
+    def rows(self) -> list[Row]:
+        return [s.row for s in self.sightings if isinstance(s.row, Row)]
+
     def holds(self, marks: Marks) -> bool:
         contour, slack_px = self.outline_px.astype(np.float32), 2 * marks.track.step_px
         points_px = marks.track.points(np.linspace(*marks.track.span_px, 5)).tolist()

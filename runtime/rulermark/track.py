@@ -31,7 +31,7 @@ class Track:
         return np.array([-self.direction[1], self.direction[0]])
 
     def points(self, s_px: ArrayLike) -> Floats:
-        along = np.outer(s_px, self.direction)
+        along = np.outer(np.asarray(s_px), self.direction)
         return np.asarray(self.origin_px + along + np.outer(self.offset(s_px), self.normal))
 
     def locate(self, points_px: Floats) -> tuple[Floats, Floats]:

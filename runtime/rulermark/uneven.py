@@ -28,7 +28,7 @@ def _matches(seen: Floats, marks_mm: Floats) -> list[tuple[int, float, Floats, F
                 misses_mm = np.abs(start_mm + (seen - seen[first]) / scale - marks_mm[:, None])
                 hit = misses_mm.min(axis=1) < tolerance_mm
                 within = np.count_nonzero((marks_mm >= a) & (marks_mm <= b))
-                if hit.sum() >= max(4, _MIN_SHARE * max(within, len(seen)), len(marks_mm) / 2):
+                if hit.sum() >= max(4, _MIN_SHARE * max(int(within), len(seen)), len(marks_mm) / 2):
                     places = seen[misses_mm.argmin(axis=1)[hit]]
                     found.append((int(hit.sum()), abs(scale), places, marks_mm[hit]))
     return found

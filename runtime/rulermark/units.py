@@ -3,15 +3,13 @@
 import math
 
 from .calibration import UnitSource
-from .kinds import RowKind
+from .kinds import INCH_KINDS, INCH_MM, RowKind
 from .numerals import Print
 from .profiles import Profile
 from .reasons import Reason, Refusal
 from .refine import PATTERNS, Row
 
-INCH_MM = 25.4
 _LEGEND_MM = {"mm": 1.0, "cm": 10.0, "inch": INCH_MM}
-_INCH_KINDS = (RowKind.EIGHTHS, RowKind.TENTHS)
 _SURE = 0.8  # of the kind, with nothing printed to bear it out
 _LONGEST_SHORT_TICK_MM = 7  # longer in proportion, and the ticks are finer than millimetres
 
@@ -62,7 +60,7 @@ def _from_photo(
         if printed.stride is not None and abs(printed.stride) != 5:
             raise Refusal(Reason.CUES_DISAGREE, "the numerals do not count the reticle's ticks")
         return 5, source
-    if kind in _INCH_KINDS:
+    if kind in INCH_KINDS:
         if "inch" not in printed.legends:
             raise _unknown("the ticks look like inches, but no legend says so")
         if printed.stride is not None and abs(printed.stride) not in (1, 10):

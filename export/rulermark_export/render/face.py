@@ -70,7 +70,7 @@ class Row:
 
     def points_mm(self, at_mm: ArrayLike, inward_mm: float = 0.0) -> Floats:
         start = np.add(self.origin_mm, np.multiply(self.inward, inward_mm))
-        return np.asarray(start + np.outer(at_mm, self.along), np.float64)
+        return np.asarray(start + np.asarray(at_mm)[:, None] * self.along, np.float64)
 
 
 @dataclass

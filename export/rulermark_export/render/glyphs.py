@@ -39,7 +39,7 @@ class Glyphs:
                 raise InputError(f"no .ttf or .otf fonts in {folder}")
             fonts = [ImageFont.truetype(path, size_px) for path in paths]
         self.fonts: list[dict[str, Glyph]] = []
-        tiles = []
+        tiles: list[np.ndarray] = []
         pen_x, pen_y = size_px // 2, size_px * 3 // 2
         for font in fonts:
             height_px = -font.getbbox("8", anchor="ls")[1]

@@ -5,13 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from rulermark.kinds import Rank, RowKind
+from rulermark.kinds import INCH_MM, Rank, RowKind
 
 from .chance import Chance, Colour
 from .face import LEGENDS, Box, Face, Floats, Pen, Row, text_size_mm
 from .glyphs import Glyphs
-
-INCH_MM = 25.4
 
 
 @dataclass(frozen=True)
@@ -268,9 +266,9 @@ def blocks(edge: Edge) -> float:
     depth_mm = max(tick_mm, start_mm + bar_mm)
     if start_mm < 0 and edge.root_mm[1] > bar_mm + 6:
         behind = replace(edge, inward=(0, -1))
-        behind.numerals(np.arange(count + 1) * 10.0, texts, pen, bar_mm, bar_mm)
+        behind.numerals(at_mm[ranks == Rank.MAJOR], texts, pen, bar_mm, bar_mm)
     else:
-        depth_mm = edge.numerals(np.arange(count + 1) * 10.0, texts, pen, depth_mm, depth_mm)
+        depth_mm = edge.numerals(at_mm[ranks == Rank.MAJOR], texts, pen, depth_mm, depth_mm)
     edge.legend("cm", 4 if index[1] == 1 else count * 10 - 4, depth_mm + 1, pen, 8)
     return depth_mm + pen.height_mm + 1
 

@@ -162,6 +162,10 @@ def stage(
             other = (make or rng.pick(lookalikes.LOOKALIKES))(rng, glyphs)
             if face and rng.hit(0.75 if make else 0.3):
                 place = _beside(pose, face, other, rng)
+                if make and rng.hit(0.3):  # white on white, or black on black
+                    gain = rng.uniform(0.8, 1.2)
+                    red, green, blue = (value * gain for value in face.material.colour)
+                    other.material = replace(other.material, colour=(red, green, blue))
             else:
                 scale = max(size_px) / other.length_mm * rng.log_uniform(0.3, 2)
                 place = random_pose(rng, size_px, (other.length_mm / 2, other.width_mm / 2), scale)

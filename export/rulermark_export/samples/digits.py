@@ -81,7 +81,7 @@ def strip_with_truth(
     pose = replace(pose, bend_per_mm=0)
     staging = Staging(harm, 1.6 * shrink, lookalikes=0, sheets=0.1, fingers=0.05)
     scene = stage(rng, assets, face, pose, staging)
-    start_px, tip_px = pose.project([pose.anchor_mm, np.add(pose.anchor_mm, row.inward)])
+    start_px, tip_px = pose.project(np.add(pose.anchor_mm, [(0, 0), row.inward]))
     dx, dy = tip_px - start_px
     along_px = np.array([shrink, 0])
     across_px = shrink * np.array([np.clip(dx / dy, -0.7, 0.7) + rng.gauss(0, 0.05), 1])

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rulermark.kinds import Rank, RowKind
+from rulermark.kinds import INCH_KINDS, Rank, RowKind
 from rulermark.preprocess import (
     STRIP_PX_PER_STEP,
     STRIP_ROWS,
@@ -25,7 +25,6 @@ from .rows import level_pose
 
 COLUMNS = 320
 IGNORED = -1
-_INCHES = (RowKind.EIGHTHS, RowKind.TENTHS)
 _SHARES = SHARES | {"inch": 7, "unlabelled": 2.5, "probe": 4}
 
 
@@ -89,7 +88,7 @@ def sample(rng: Chance, assets: Assets) -> tuple[Picture, ...]:
         face = FAMILIES[rng.pick(_SHARES)](rng, assets.glyphs)
         row = rng.choice(face.rows)
     zoom = rng.log_uniform(0.62, 1.6) if rng.hit(0.78) else rng.log_uniform(0.3, 3.5)
-    if row.kind in _INCHES and rng.hit(0.35):
+    if row.kind in INCH_KINDS and rng.hit(0.35):
         zoom = rng.log_uniform(0.3, 0.8)  # as it is cut when taken for a metric rule
     strip_px_per_mm = STRIP_PX_PER_STEP * zoom / row.step_mm
     px_per_mm = max(strip_px_per_mm * rng.log_uniform(0.28, 1.25), 1.8 / row.step_mm)
@@ -139,7 +138,7 @@ def _remoteness(targets: tuple[Picture, ...]) -> float:
     _, kinds, traits = targets
     if not kinds.any():
         return np.inf
-    return float(np.abs(traits[Trait.OFFSET, kinds > 0]).mean()) - (kinds.max() == RowKind.METRIC)
+    return float(np.abs(traits[Trait.OFFSET, kinds > 0]).mean() - (kinds.max() == RowKind.METRIC))
 
 
 def batch(rng: Chance, assets: Assets, size: int) -> list[tuple[Picture, ...]]:

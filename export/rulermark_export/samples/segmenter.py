@@ -14,7 +14,7 @@ from ..render.rulers import FAMILIES, SHARES
 from ..render.scene import Assets, Scene, Staging, bent, random_pose, stage
 
 # Mixed sizes keep the network from leaning on the nearness of the frame's edge.
-_SIZES_PX = {(192, 192): 5, (320, 128): 2.5, (320, 288): 2.5}
+_SIZES_PX = {(192, 192): 5, (288, 160): 2, (320, 288): 3}
 _PIXELS_PER_SAMPLE = 192 * 192
 _PX_PER_MM = {"comb": (7, 55), "reticle": (9, 60), "probe": (3, 22), "tape": (1.2, 12)}
 
@@ -32,17 +32,7 @@ def scene(rng: Chance, assets: Assets, size_px: tuple[int, int]) -> Scene:
     if face.width_mm * px_per_mm < min(size_px) and family != "l-scale":
         y_mm = face.width_mm / 2
     pose = random_pose(rng, size_px, (x_mm, y_mm), px_per_mm)
-    if size_px[0] > 2 * size_px[1] and face.has_body and face.width_mm > 5:
-        # A crop along a ruler that has been found, as cut for its outline.
-        pose = replace(
-            pose,
-            anchor_mm=(x_mm, face.width_mm / 2),
-            anchor_px=(pose.anchor_px[0], size_px[1] * rng.uniform(0.35, 0.65)),
-            px_per_mm=size_px[1] * rng.uniform(0.25, 0.7) / face.width_mm,
-            roll_rad=rng.randrange(2) * math.pi + rng.gauss(0, 0.04),
-            tilt_rad=pose.tilt_rad * 0.7,
-        )
-    elif rng.hit(0.15):  # flush with the frame
+    if rng.hit(0.15):  # flush with the frame
         y_px = rng.uniform(0.1, 0.7) * min(face.width_mm * px_per_mm, size_px[1] * 0.8)
         y_px = rng.choice((y_px, size_px[1] - y_px))
         roll_rad = rng.randrange(2) * math.pi + rng.gauss(0, 0.02)

@@ -1,0 +1,193 @@
+import math
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+import shapely
+
+from rulermark import ModelError, Profile, Reader, Reason
+from rulermark.networks import SHIPPED
+from rulermark_export.render import rulers
+from rulermark_export.render.camera import Pose
+from rulermark_export.render.chance import Chance
+from rulermark_export.render.scene import Staging, stage
+from rulermark_export.render.suites import Shot, shoot
+
+READABLE = ["tape", "rule", "two-edge", "dual", "dental", "sticker", "block", "l-scale"]
+READABLE += ["comb", "reticle"]
+PLAIN = Staging(0, 0.5, 0, 0, 0, 1)
+
+
+def error(reading, shot):
+    ends_px, true_mm = shot.span(shot.scene.face.rows[0])
+    return abs(reading.calibration.length(ends_px).value / true_mm - 1)
+
+
+def staged(assets, face, px_per_mm=12, seed=0, **changes):
+    anchor_mm = face.rows[0].points_mm([face.rows[0].at_mm[-1] / 2])[0]
+    pose = replace(Pose((1200, 900), 3000, anchor_mm, (600, 420), px_per_mm, 0.3), **changes)
+    return Shot(stage(Chance(seed), assets, face, pose, PLAIN), "")
+
+
+def test_a_tape_from_a_path_bytes_or_an_array(reader, tape, tmp_path):
+    (path := tmp_path / "ранка 写真.JPG").write_bytes(tape.jpeg())
+    frozen = np.asfortranarray(tape.scene.image)
+    frozen.flags.writeable = False
+    for source in (path, str(path), path.read_bytes(), frozen):
+        reading = reader.read(source)
+        assert (reading.status, reading.reason) == ("ok", None)
+        assert error(reading, tape) < 0.005
+
+
+def test_the_evidence_matches_the_truth(reader, tape):
+    scene, (ruler,) = tape.scene, reader.read(tape.jpeg()).rulers
+    mask = cv2.fillPoly(np.zeros(scene.mask.shape), [ruler.outline.round().astype(np.int32)], 1)
+    assert 2 * (mask * scene.mask).sum() / (mask.sum() + scene.mask.sum()) > 0.93
+    edge = shapely.LineString(scene.pose.project([(-99, 0), (99, 0)]))
+    assert shapely.distance(shapely.points(ruler.side), edge).max() < scene.pose.px_per_mm
+    row = scene.face.rows[0]
+    tips_px = scene.pose.project(row.points_mm(row.at_mm, row.tick_mm / 2))
+    assert np.median(np.linalg.norm(ruler.ticks_px[:, None] - tips_px, axis=2).min(1)) < 1
+
+
+def test_a_lesion_beside_a_tilted_tape(reader, tape):
+    calibration = reader.read(tape.jpeg(tape.focal_35mm)).calibration
+    area = calibration.area(tape.scene.pose.project(tape.lesion_mm))
+    assert area.value == pytest.approx(shapely.Polygon(tape.lesion_mm).area, rel=0.02)
+    assert calibration.tilt_deg.value == pytest.approx(
+        math.degrees(tape.scene.pose.tilt_rad), abs=4
+    )
+
+
+@pytest.mark.parametrize("family", READABLE)
+def test_each_family_is_mostly_read_and_never_misread(reader, clean_shot, family):
+    shots = [clean_shot(family, seed) for seed in range(6)]
+    readings = [(reader.read(shot.scene.image), shot) for shot in shots]
+    errors = [error(reading, shot) for reading, shot in readings if reading.calibration]
+    assert len(errors) >= 4
+    assert max(errors) < 0.03
+
+
+@pytest.mark.parametrize("family", ["inch", "inch-sticker", "hundredths"])
+def test_inches_are_never_taken_for_millimetres(reader, clean_shot, family):
+    for shot in (clean_shot(family, seed) for seed in range(8)):
+        reading = reader.read(shot.scene.image)
+        assert reading.calibration is None or error(reading, shot) < 0.03
+
+
+@pytest.mark.parametrize("family", ["unlabelled", "probe"])
+def test_a_unit_is_never_guessed(reader, clean_shot, family):
+    readings = [reader.read(clean_shot(family, seed).scene.image) for seed in range(8)]
+    assert not any(reading.calibration for reading in readings)
+    unknown = next(reading for reading in readings if reading.reason == Reason.UNIT_UNKNOWN)
+    assert "--tick-mm" in unknown.message
+    assert "--ruler" in unknown.message
+
+
+def test_tick_mm_gives_plain_ticks_their_unit(reader, clean_shot):
+    answers = 0
+    for shot in (clean_shot("unlabelled", seed) for seed in range(8)):
+        reading = reader.read(shot.scene.image, tick_mm=np.diff(shot.scene.face.rows[0].at_mm)[0])
+        if reading.calibration:
+            answers += 1
+            assert reading.calibration.unit_source == "profile"
+            assert error(reading, shot) < 0.02
+    assert answers >= 4
+
+
+@pytest.mark.parametrize("tick_mm", [0.1, 2, 10, 25.4 / 16])
+def test_a_tick_size_against_the_photo_is_refused(reader, tape, tick_mm):
+    reading = reader.read(tape.scene.image, tick_mm=tick_mm)
+    assert (reading.status, reading.reason) == ("unreadable", "profile_mismatch")
+
+
+def test_a_known_length_and_width_are_checked(reader, assets):
+    shot = staged(assets, face := rulers.tape(Chance(3), assets.glyphs))
+    true = Profile(length_mm=face.length_mm, width_mm=face.width_mm)
+    (ruler,) = reader.read(shot.scene.image, ruler=true).rulers
+    assert ruler.fully_visible
+    assert vars(ruler.scales) == pytest.approx(dict.fromkeys(vars(ruler.scales), 12), rel=0.04)
+    for wrong in (replace(true, length_mm=true.length_mm * 1.2), replace(true, width_mm=40)):
+        assert reader.read(shot.scene.image, ruler=wrong).reason == "profile_mismatch"
+
+
+@pytest.mark.parametrize("name", rulers.PROBES)
+def test_a_probe_is_read_by_its_own_profile_and_misread_by_none(reader, assets, name):
+    answers = 0
+    for seed in range(4):
+        shot = staged(assets, rulers.probe(Chance(seed), assets.glyphs, name), 32, seed)
+        for profile in rulers.PROBES:
+            reading = reader.read(shot.scene.image, ruler=profile)
+            answers += profile == name and reading.status == "ok"
+            assert reading.calibration is None or error(reading, shot) < 0.03
+    assert answers >= 2
+
+
+def test_two_rulers_are_both_reported_and_checked(reader, assets):
+    face = rulers.tape(Chance(3), assets.glyphs)
+    large, alike, small = (staged(assets, face, scale).scene.image for scale in (14, 13.8, 7.5))
+    agreed = reader.read(np.hstack([large, alike]))
+    assert (agreed.status, len(agreed.rulers)) == ("ok", 2)
+    assert agreed.calibration.px_per_mm == pytest.approx(14, rel=0.02)
+    torn = reader.read(np.hstack([large, small]))
+    assert (torn.reason, torn.calibration, len(torn.rulers)) == ("cues_disagree", None, 2)
+
+
+def test_ever_more_blur_ends_in_refusal_not_in_error(reader, tape):
+    for sigma_px in (1, 2, 3, 5, 8, 12):
+        reading = reader.read(cv2.GaussianBlur(tape.scene.image, (0, 0), sigma_px))
+        assert reading.calibration is None or error(reading, tape) < 0.02
+    assert reading.calibration is None
+
+
+def test_look_alikes_give_no_scale(reader, assets):
+    images = [shoot("no-ruler", index, assets, 7, (800, 600)).scene.image for index in range(20)]
+    readings = [reader.read(image) for image in images]
+    assert not any(reading.calibration for reading in readings)
+    assert sum(reading.status == "no_ruler" for reading in readings) >= 19
+    assert [reader.has_ruler(image) for image in images] == [bool(r.rulers) for r in readings]
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (2, 3000), (3000, 1), (40, 40), (3, 70_000)])
+def test_odd_sizes_have_no_ruler(reader, shape):
+    reading = reader.read(np.random.default_rng(0).integers(0, 256, (*shape, 3), np.uint8))
+    assert (reading.status, reading.outline, reading.calibration) == ("no_ruler", None, None)
+
+
+def test_threads_get_the_same_answer(reader, tape):
+    with ThreadPoolExecutor(4) as pool:
+        readings = list(pool.map(reader.read, [tape.scene.image] * 8))
+    assert len({reading.calibration.plane.maps.tobytes() for reading in readings}) == 1
+
+
+def test_a_changed_model_is_refused(tmp_path):
+    for file in SHIPPED.iterdir():
+        (tmp_path / file.name).write_bytes(file.read_bytes() + b" ")
+    with pytest.raises(ModelError, match="hash"):
+        Reader(models=tmp_path)
+    assert sum(file.stat().st_size for file in SHIPPED.iterdir()) < 15e6
+
+
+def test_reading_needs_no_torch_and_has_telemetry_off(tape, tmp_path):
+    (tmp_path / "a.jpg").write_bytes(tape.jpeg())
+    script = """
+import os, sys
+os.environ.pop("ORT_DISABLE_TELEMETRY", None)
+def watch(event, arguments):
+    assert not event.startswith("socket."), event
+    if event == "import" and arguments[0] == "onnxruntime":
+        print(os.environ["ORT_DISABLE_TELEMETRY"])
+sys.addaudithook(watch)
+sys.modules["torch"] = None
+import rulermark_benchmarks.accuracy, rulermark_export.dataset
+from rulermark import Reader
+print(Reader().read("a.jpg").status)
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert (done.stdout, done.stderr) == ("1\nok\n", "")
