@@ -19,7 +19,7 @@ from unittest.mock import patch
 import cv2
 import numpy as np
 
-from rulermark import Reader, assess, reader, search
+from rulermark import Reader, assess, reader, search, sighting
 from rulermark_export.render.scene import Assets
 from rulermark_export.render.suites import shoot
 from rulermark_geometry import min_bounding_quad
@@ -30,10 +30,10 @@ _SIZES_PX = {"0.3 MP": (640, 480), "2 MP": (1632, 1224), "12 MP": (4000, 3000)}
 _STAGES = {
     "decode": (reader, "load_photo"),
     "locate": (search, "whole_view"),
-    "marks": (search, "read_marks"),
-    "valleys": (search, "refine"),
+    "marks": (sighting, "read_marks"),
+    "valleys": (sighting, "refine"),
     "outline": (assess, "fine_outline"),
-    "digits": (assess, "read_print"),
+    "digits": (sighting, "read_print"),
     "pose": (assess, "fit_plane"),
 }
 # VmHWM, since a child's ru_maxrss starts from its parent's.

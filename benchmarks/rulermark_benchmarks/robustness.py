@@ -9,7 +9,7 @@ from unittest.mock import patch
 import cv2
 import numpy as np
 
-from rulermark import Reader, assess, refine
+from rulermark import Reader, assess, refine, sighting
 from rulermark.edges import OtherRows
 from rulermark.numerals import Print
 from rulermark.photo import Photo, load_photo
@@ -61,9 +61,9 @@ def _brief(outcomes: Sequence[Outcome]) -> dict[str, object]:
 def cues(reader: Reader, folder: Path, outcomes: Sequence[Outcome]) -> Table:
     """Each cue left out in turn. They are patched out here, so the product has no such switch."""
     left_out: dict[str, AbstractContextManager[object]] = {
-        "numerals and legends": patch.object(assess, "read_print", return_value=Print()),
+        "numerals and legends": patch.object(sighting, "read_print", return_value=Print()),
         "the valleys' check": patch.object(refine, "MIN_AGREEMENT", 0),
-        "tick lengths": patch.object(refine, "_check_grouping", return_value=True),
+        "tick lengths": patch.object(refine, "count_levels", return_value=3),
         "the other edge": patch.object(assess, "check_other_rows", return_value=OtherRows()),
     }
     rulers = [outcome for outcome in outcomes if outcome.label.kind == "ruler"]

@@ -16,17 +16,18 @@ from .edges import check_other_rows, cross
 from .kinds import Rank, RowKind
 from .marks import Marks
 from .networks import Networks
-from .numerals import Print, read_print
+from .numerals import Print
 from .outline import fine_outline
 from .photo import Photo
 from .profiles import Profile
-from .reasons import Reason, Refusal
+from .reasons import Reason, Refusal, Veto
 from .refine import Row
 from .results import Ruler, Scales
-from .search import Candidate, Sighting
+from .search import Candidate
+from .sighting import Sighting
 from .sizes import size_spans
 from .uneven import read_uneven
-from .units import major_step_mm
+from .units import Cues, major_step_mm
 
 _MAX_TILT_DEG = 62
 _MIN_SPAN_MM = 3.9
@@ -40,6 +41,7 @@ class Assessment:
     ruler: Ruler
     ticks: Ticks | None = None
     spans: tuple[Floats, ...] = ()
+    vetoed: tuple[Marks, ...] = ()
 
 
 def _order(sighting: Sighting) -> tuple[bool, int, float]:
@@ -68,10 +70,13 @@ def _unread(photo: Photo, outline_px: Floats, has_body: bool, marks: Marks) -> R
 
 
 def _calibrate(
-    photo: Photo, read: Assessment, source: UnitSource, profile: Profile | None
+    photo: Photo,
+    ruler: Ruler,
+    ticks: Ticks,
+    spans: tuple[Floats, ...],
+    source: UnitSource,
+    profile: Profile | None,
 ) -> Assessment:
-    ruler, ticks, spans = read.ruler, read.ticks, read.spans
-    assert ticks is not None
     if (span_mm := float(np.ptp(ticks.values_mm))) < _MIN_SPAN_MM:
         raise Refusal(Reason.TOO_LITTLE_IN_VIEW, f"only {span_mm:g} mm were read")
     plane = fit_plane(ticks, photo.lens, spans)
@@ -107,14 +112,21 @@ def _with_print(ruler: Ruler, row: Row, printed: Print, major_mm: float) -> Rule
     )
 
 
+def _is_cut(photo: Photo, marks: Marks) -> bool:
+    reach_px = 3 * marks.track.step_px
+    ends_px = marks.track.points(np.add(marks.track.span_px, (-reach_px, reach_px)))
+    return bool((ends_px < 0).any() or (ends_px > photo.size_px).any())
+
+
 def _read_row(
-    printed: Print, candidate: Candidate, ruler: Ruler, row: Row, profile: Profile | None
-) -> tuple[Assessment, UnitSource]:
-    others = check_other_rows(row, candidate.rows)
+    photo: Photo, candidate: Candidate, sighting: Sighting, ruler: Ruler, profile: Profile | None
+) -> Assessment:
+    if isinstance(row := sighting.row, Refusal):
+        raise Refusal(row.reason, row.detail)
+    others, printed = check_other_rows(row, candidate.rows), sighting.printed()
+    cues = Cues(row, printed, sighting.body, _is_cut(photo, row.marks), others.beside_inches)
     try:
-        major_mm, source = major_step_mm(
-            row, printed, candidate.has_body, others.beside_inches, profile
-        )
+        major_mm, source = major_step_mm(cues, profile)
     except Refusal as refusal:
         length_mm = profile.length_mm if profile and ruler.fully_visible else None
         if not length_mm or refusal.reason != Reason.UNIT_UNKNOWN:
@@ -122,7 +134,8 @@ def _read_row(
         side = row.place.inverse(row.marks.track.locate(ruler.side)[0])
         major_mm, source = length_mm / float(np.ptp(side)), UnitSource.PROFILE
     ruler = _with_print(ruler, row, printed, major_mm)
-    return Assessment(ruler, row.ticks.scaled(major_mm), tuple(others.spans(major_mm))), source
+    spans = tuple(others.spans(major_mm))
+    return _calibrate(photo, ruler, row.ticks.scaled(major_mm), spans, source, profile)
 
 
 def assess(
@@ -135,20 +148,16 @@ def assess(
         arms = [row.marks for row in candidate.rows if cross(row.marks, best)]
         found_px = fine_outline(networks, photo.rgb, [best, *arms[:1]])
         outline_px = outline_px if found_px is None else found_px
-    refused = []
+    refused, vetoed = [], []
     for sighting in sightings:
-        ruler, row = _unread(photo, outline_px, candidate.has_body, sighting.marks), sighting.row
+        ruler = _unread(photo, outline_px, candidate.has_body, sighting.marks)
         try:
-            if profile and profile.marks_mm:
-                ticks = read_uneven(photo.rgb, sighting.marks, np.array(profile.marks_mm, float))
-                read = Assessment(replace(ruler, ticks_mm=ticks.values_mm), ticks)
-                return _calibrate(photo, read, UnitSource.PROFILE, profile)
-            if isinstance(row, Row):
-                printed = read_print(networks, photo.rgb, row)
-                return _calibrate(
-                    photo, *_read_row(printed, candidate, ruler, row, profile), profile
-                )
-            refused.append(replace(ruler, reason=row.reason, detail=row.detail))
+            if not (profile and profile.marks_mm):
+                return _read_row(photo, candidate, sighting, ruler, profile)
+            ticks = read_uneven(photo.rgb, sighting.marks, np.array(profile.marks_mm, float))
+            valued = replace(ruler, ticks_mm=ticks.values_mm)
+            return _calibrate(photo, valued, ticks, (), UnitSource.PROFILE, profile)
         except Refusal as refusal:
             refused.append(replace(ruler, reason=refusal.reason, detail=refusal.detail))
-    return Assessment(refused[0])
+            vetoed += [sighting.marks] * isinstance(refusal, Veto)
+    return Assessment(refused[0], vetoed=tuple(vetoed))

@@ -9,7 +9,7 @@ from rulermark_geometry.arrays import Floats
 
 from .kinds import INCH_KINDS, INCH_MM, RowKind
 from .marks import Marks
-from .reasons import Reason, Refusal
+from .reasons import Reason, Refusal, Veto
 from .refine import Row
 
 _SPAN_ERROR = 0.004
@@ -46,11 +46,18 @@ def check_other_rows(row: Row, rows: list[Row]) -> OtherRows:
     ratios = [(other, _ratio(row, other)) for other in rows if other is not row]
     metric_look = row.marks.kind not in INCH_KINDS
     if metric_look and any(near(ratio, 10 / INCH_MM, 0.08) for _, ratio in ratios):
-        raise Refusal(Reason.CUES_DISAGREE, "this edge is in inches, by the other edge")
-    beside_inches = any(near(ratio, INCH_MM / 10, 0.08) for _, ratio in ratios)
+        raise Veto(Reason.CUES_DISAGREE, "this edge is in inches, by the other edge")
+    # Under tilt the far edge's scale differs, so a row that looks like inches gets more room.
+    beside_inches = any(
+        near(ratio, INCH_MM / 10, 0.22 if other.marks.kind in INCH_KINDS else 0.08)
+        for other, ratio in ratios
+    )
     alike = []
     for other, ratio in ratios:
-        if other.marks.kind == row.marks.kind == RowKind.METRIC and other.grouped:
+        sure_inches = other.marks.kind == RowKind.EIGHTHS and other.marks.certainty > 0.95
+        if row.marks.kind == RowKind.METRIC and sure_inches and not beside_inches:
+            raise Veto(Reason.CUES_DISAGREE, "the other edge's inches give another scale")
+        if other.marks.kind == row.marks.kind == RowKind.METRIC and other.levels == 3:
             if near(ratio, 1, 0.6 if cross(row.marks, other.marks) else 0.25):
                 alike.append(other)
             elif not (beside_inches or near(ratio, INCH_MM / 100, 0.08)):

@@ -28,6 +28,7 @@ class Rank(IntEnum):
 
 
 INCH_MM = 25.4
+BODILESS_KINDS = (RowKind.COMB, RowKind.RETICLE)
 INCH_KINDS = (RowKind.EIGHTHS, RowKind.TENTHS)
 
 # What the digit detector reads. The index is its class.

@@ -34,13 +34,17 @@ class Marks:
 
     track: Track  # through the middle of the shortest ticks
     kind: RowKind
-    certainty: float  # of the kind
+    shares: Floats  # the belief in each kind, given that there is a row
     presence: float  # the certainty that there is a row at all
     places_px: tuple[Floats, ...]  # for each Rank
     present_px: Floats  # places at which the row was seen
     tick: Curve  # the shortest ticks' extent along the normal, signed from root to tip
     slant: Curve  # their advance in s for each pixel along the normal
     settled: bool  # the strip was well aimed, well zoomed, and held the whole row
+
+    @property
+    def certainty(self) -> float:
+        return float(self.shares[self.kind])
 
     def tick_vectors(self, s_px: Floats) -> Floats:
         """From the root to the tip of a shortest tick, at each place."""
@@ -101,7 +105,7 @@ def _look(networks: Networks, rgb: Bytes, track: Track) -> Marks | None:
             step_px=track.step_px * 2**zoom,
         ),
         kind,
-        float(chances[kind, present].sum() / chances[1:, present].sum()),
+        chances[:, present].sum(axis=1).astype(float) / chances[1:, present].sum(),
         float(1 - chances[RowKind.NONE, present].mean()),
         tuple(s_px[0] + _peaks(sigmoid(rank)) * along_px for rank in heat),
         cells_px,

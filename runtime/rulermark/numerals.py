@@ -1,6 +1,5 @@
 """Reads what is printed beside a row: its run of numerals, and its unit legend."""
 
-from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from rulermark_geometry.arrays import Bytes, Floats
 from rulermark_geometry.sampling import sample_strip
 
-from .kinds import RowKind
+from .kinds import BODILESS_KINDS, INCH_KINDS, RowKind
 from .networks import Networks
 from .preprocess import DIGIT_MULTIPLE_PX, DIGIT_PX_PER_STEP
 from .refine import Row
@@ -20,6 +19,7 @@ _LEGEND_FLOOR = 0.4
 # In steps from the row: (behind the ticks' roots, towards their tips and beyond).
 _REACH = {RowKind.METRIC: (2, 11.5), RowKind.EIGHTHS: (2, 9), RowKind.TENTHS: (2, 9)}
 _REACH_BOTH_WAYS = (13, 14)
+_ZOOMS = (1, 0.6, 1.5)
 _MAX_STEPS = 170
 _STRIDES = (1, 10, 2, 5, 20, 50, 100, 0.5)  # how numerals may rise over one major step
 
@@ -33,6 +33,7 @@ class Print:
     stride: float | None = None  # their rise over one major step; negative when they fall
     starts_again: bool = False  # after 9, with no full number between
     legends: frozenset[str] = frozenset()
+    at_each_tick: str | None = None  # the legend that every major tick has, as in 1cm 2cm 3cm
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +72,7 @@ def _join(digits: list[Detection]) -> list[_Number]:
     return numbers
 
 
-def _run(numbers: list[_Number], places: Floats, per_major: int) -> tuple[list[int], Floats, float]:
+def _run(numbers: list[_Number], places: Floats) -> tuple[list[int], Floats, float]:
     """The longest even run: its members, every number's tick, and the stride (0 for none)."""
     values = np.array([number.value for number in numbers], float)
     boxes = np.array([number.box for number in numbers])
@@ -79,15 +80,15 @@ def _run(numbers: list[_Number], places: Floats, per_major: int) -> tuple[list[i
     best: tuple[list[int], Floats, float] = [], places, 0
     for seed in range(min(len(numbers), 30)):
         # Numerals may stand beside their ticks, but all by about the same amount.
-        steps = np.rint((places - places[seed]) * per_major) / per_major
-        lined = np.abs(places - places[seed] - steps) < 0.22 / per_major
+        steps = np.rint(places - places[seed])
+        lined = np.abs(places - places[seed] - steps) < 0.22
         lined &= np.abs(middles - middles[seed]) < 0.7 * np.maximum(heights, heights[seed])
         for stride in (sign * size for size in _STRIDES for sign in (1, -1)):
             fits = np.flatnonzero(lined & (values - values[seed] == stride * steps))
             # The paper's rule: each number keeps only its best box.
             members = fits[np.unique(values[fits], return_index=True)[1]].tolist()
             if len(members) > len(best[0]):
-                first = round(np.median((places - steps)[members]) * per_major) / per_major
+                first = round(np.median((places - steps)[members]))
                 best = members, first + steps, stride
     return best
 
@@ -107,8 +108,22 @@ def _starts_again(numbers: list[_Number], ticks: Floats, members: list[int], str
     return bool(len(set(counts[again])) >= 2 and not tens.any())
 
 
-def read_print(networks: Networks, rgb: Bytes, row: Row) -> Print:
-    marks, step_px = row.marks, row.marks.track.step_px
+def _legends(words: list[Detection], places: Floats) -> Print:
+    """The units that are printed. A weak find yields to a much stronger one."""
+    beliefs, at_each_tick = {}, None
+    for unit in sorted({word.symbol for word in words}):
+        scores = np.array([word.score * (word.symbol == unit) for word in words])
+        beliefs[unit] = scores.max()
+        gaps = np.diff(np.sort(places[scores > _DIGIT_FLOOR]))
+        if np.count_nonzero(np.abs(gaps - 1) < 0.15) >= 2:
+            beliefs[unit], at_each_tick = 1, unit
+    floor = max(_LEGEND_FLOOR, 0.65 * max(beliefs.values(), default=0))
+    legends = frozenset(unit for unit, belief in beliefs.items() if belief > floor)
+    return Print(legends=legends, at_each_tick=at_each_tick)
+
+
+def _read_at(networks: Networks, rgb: Bytes, row: Row, zoom: float) -> Print:
+    marks, step_px = row.marks, row.marks.track.step_px / zoom
     pitch_px = step_px / DIGIT_PX_PER_STEP
     behind, ahead = (
         steps * DIGIT_PX_PER_STEP for steps in _REACH.get(marks.kind, _REACH_BOTH_WAYS)
@@ -125,22 +140,21 @@ def read_print(networks: Networks, rgb: Bytes, row: Row) -> Print:
     strip = sample_strip(rgb, tops_px + across_px * (rows - 1) / 2, along_px, across_px, rows)
     found = detect_symbols(networks, strip)
 
-    legends: Counter[str] = Counter()
-    for item in found:
-        if not item.symbol.isdigit():
-            legends[item.symbol] += (item.score > _LEGEND_FLOOR) + (
-                item.score > 0.6 * _LEGEND_FLOOR
-            )
-    printed = Print(legends=frozenset(word for word, count in legends.items() if count >= 2))
+    def places_of(boxes: list[Floats]) -> Floats:
+        columns = [box[::2].mean() for box in boxes]
+        return row.place.inverse(np.interp(columns, np.arange(len(s_px)), s_px))
+
+    words = [item for item in found if not item.symbol.isdigit()]
+    printed = _legends(words, places_of([item.box for item in words]))
     numbers = _join([item for item in found if item.symbol.isdigit() and item.score > _DIGIT_FLOOR])
     if len(numbers) < 2:
         return printed
     numbers.sort(key=lambda number: -number.score)
-    columns = np.arange(len(s_px))
-    places = row.place.inverse(np.interp([n.box[::2].mean() for n in numbers], columns, s_px))
-    members, ticks, stride = _run(numbers, places, 1)
-    # Two numerals can agree by chance, so they count only in the usual strides.
-    if len(members) < (2 if abs(stride) in (1, 10, 0.5, 5) else 3):
+    members, ticks, stride = _run(numbers, places_of([number.box for number in numbers]))
+    # Two numerals can agree by chance, so they count only in the likeliest strides. One of those
+    # is a half, which shows that half millimetres were taken for whole ones.
+    pair = len(members) == 2 and abs(stride) in (1, 10, 0.5) and np.ptp(ticks[members]) <= 2
+    if len(members) < 3 and not pair:
         return printed
 
     def numeral(member: int) -> Numeral:
@@ -158,3 +172,17 @@ def read_print(networks: Networks, rgb: Bytes, row: Row) -> Print:
         stride=stride,
         starts_again=_starts_again(numbers, ticks, members, stride),
     )
+
+
+def read_print(networks: Networks, rgb: Bytes, row: Row) -> Print:
+    """Until a run is read, the strip is cut again: wider for large print, then closer for small."""
+    best = Print()
+    for zoom in _ZOOMS:
+        printed = _read_at(networks, rgb, row, zoom)
+        longer = max(best, printed, key=lambda item: len(item.numerals))
+        at_each_tick = best.at_each_tick or printed.at_each_tick
+        best = replace(longer, legends=best.legends or printed.legends, at_each_tick=at_each_tick)
+        needs_legend = row.marks.kind in (*INCH_KINDS, RowKind.SPARSE) and not best.legends
+        if (best.numerals and not needs_legend) or row.marks.kind in BODILESS_KINDS:
+            break
+    return best

@@ -10,12 +10,13 @@ import numpy as np
 from rulermark_geometry.plane import fit_plane
 
 from .assess import Assessment, assess
+from .marks import Marks
 from .networks import SHIPPED, Networks
 from .photo import Photo, Source, load_photo
 from .profiles import RulerChoice, choose_profile
 from .reasons import Reason
 from .results import Reading
-from .search import search
+from .search import frame_sides_px, search
 
 _SAME_PLANE = 0.04  # a second ruler that agrees this well joins the fit
 _DISAGREE = 1.5  # more than depth and tilt explain, so one of the two is misread
@@ -54,19 +55,25 @@ class Reader:
         profile = choose_profile(ruler, tick_mm) or self._profile
         photo = load_photo(source)
         first: list[Assessment] = []
-        for candidates in search(self._networks, photo.rgb):
+        vetoed: list[Marks] = []
+        for side_px in frame_sides_px(photo.size_px):
+            candidates = search(self._networks, photo.rgb, side_px, vetoed)
             found = [assess(self._networks, photo, item, profile) for item in candidates]
             if any(item.ticks for item in found):
                 return _choose(photo, found)
             first = first or found
+            vetoed += (marks for item in found for marks in item.vetoed)
         rulers = tuple(item.ruler for item in first)
         if not rulers:
             return Reading(photo.size_px)
         return Reading(photo.size_px, rulers, None, rulers[0].reason, rulers[0].detail)
 
     def has_ruler(self, source: Source | Photo) -> bool:
-        """Whether `read` would find a ruler, readable or not. It skips digits, outline and pose."""
-        return any(search(self._networks, load_photo(source).rgb))
+        """Whether `read` would find a ruler, readable or not. It stops at the first."""
+        photo = load_photo(source)
+        return any(
+            search(self._networks, photo.rgb, side) for side in frame_sides_px(photo.size_px)
+        )
 
 
 def _worth(item: Assessment) -> float:

@@ -39,3 +39,7 @@ class Refusal(Exception):
     def __init__(self, reason: Reason, detail: str) -> None:
         super().__init__(detail)
         self.reason, self.detail = reason, detail
+
+
+class Veto(Refusal):
+    """A refusal on evidence against the row, which another look that misses it cannot lift."""

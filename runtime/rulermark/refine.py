@@ -12,13 +12,14 @@ from rulermark_geometry.sampling import sample_strip
 from rulermark_geometry.tracing import Traces, trace_ticks
 from rulermark_geometry.valleys import tick_valleys
 
+from .grouping import count_levels
 from .kinds import INCH_MM, Rank, RowKind
 from .marks import Marks
 from .reasons import Reason, Refusal
 
 _SAMPLES_PER_STEP = 8
 # The fine strip follows the ticks' lean, with a shortest tick from row 5 to row 15.
-_ROWS, _MIDDLE, _TICK_ROWS = 36, 10, 10
+_ROWS, _MIDDLE, _TICK_ROWS = 40, 10, 10
 _RESOLVED_PX = 3.5  # ticks closer than this may have run together
 MIN_AGREEMENT = 0.65  # chosen on rendered scenes: see docs/accuracy.md
 
@@ -54,7 +55,7 @@ class Row:
     ticks: Ticks  # with values in major steps, whole at the major ticks
     place: Curve  # from a value to s on the marks' track
     resolved: bool  # its minor ticks were told apart
-    grouped: bool  # and its half-way ticks were seen to be longer than those
+    levels: int  # see count_levels; 0 when it does not apply
     finest: int  # the most ticks seen in one major step
     agreement: float  # between marks and valleys, from 0 to 1
 
@@ -194,36 +195,6 @@ def _match(
     return _Match(counts[hit] / parts, places_px[nearest[hit]], hit.mean(), max(purities), finest)
 
 
-def _excess(lengths: Floats, group: np.ndarray, rest: np.ndarray) -> tuple[float, float]:
-    """How many rows longer one group of ticks is than another, and that in standard errors."""
-    if not (group.any() and rest.any()):
-        return 0, 0
-    medians = np.median(lengths[group]), np.median(lengths[rest])
-    misses = np.concatenate([lengths[group] - medians[0], lengths[rest] - medians[1]])
-    error = max(1.9 * np.median(np.abs(misses)), 0.3) * np.sqrt(1 / group.sum() + 1 / rest.sum())
-    return float(medians[0] - medians[1]), float((medians[0] - medians[1]) / error)
-
-
-def _check_grouping(kind: RowKind, counts: np.ndarray, traces: Traces, minors: int) -> bool:
-    """The ticks that the network called long must be long, and the others alike.
-
-    Returns whether the half-way ticks are long too, as they are not when half millimetres were
-    taken for whole ones.
-    """
-    lengths = np.where(np.isfinite(traces.tips), traces.tips, _MIDDLE)
-    major = counts % minors == 0
-    half = (counts * 2 % minors == 0) & ~major
-    short = ~(major | half)
-    if short.all() or not short.any():
-        raise Refusal(Reason.TOO_LITTLE_IN_VIEW, "no long tick is in view")
-    if max(_excess(lengths, major, short)[0], _excess(lengths, half, short)[0]) < 0.8:
-        raise Refusal(Reason.CUES_DISAGREE, "the marks are grouped, but the ticks are all alike")
-    rows, errors = _excess(lengths, short & (counts % 2 == 0), short & (counts % 2 == 1))
-    if kind != RowKind.EIGHTHS and abs(rows) > 1.3 and abs(errors) > 3:
-        raise Refusal(Reason.CUES_DISAGREE, "every second tick is longer, against the marks")
-    return kind == RowKind.RETICLE or _excess(lengths, half, short)[0] > 0.6
-
-
 def _ticks(strip: FineStrip, match: _Match, traces: Traces, short: np.ndarray) -> Ticks:
     """Each tick where it crosses the line of the short ticks' tips, which is true to the print."""
     marks, s_px = strip.marks, match.places_px
@@ -283,15 +254,16 @@ def refine(rgb: Bytes, marks: Marks) -> Row:
     flank *= _SAMPLES_PER_STEP / marks.track.step_px
     traces = trace_ticks(strip.picture, strip.columns(match.places_px), _MIDDLE, flank)
     counts = np.rint(match.values * pattern.minors).astype(int)
-    short, grouped = np.ones(len(counts), bool), False
+    short, levels = np.ones(len(counts), bool), 0
     if pattern.minors > 1:
         short = counts % (5 if pattern.minors % 5 == 0 else 2) != 0
         if match is fine:
-            grouped = _check_grouping(marks.kind, counts, traces, pattern.minors)
+            lengths = (np.nan_to_num(traces.tips, nan=_MIDDLE) - _MIDDLE) / _TICK_ROWS + 0.5
+            levels = count_levels(marks.kind, counts, lengths, pattern.minors)
     elif marks.kind != RowKind.PLAIN and fine.finest == 10:
         short[:] = False
     _, trust, _ = smooth_curve(match.values, match.places_px, 1, max(0.15, minor_px / 200))
     ticks = _ticks(strip, match, traces, short)
     kept = trust > 0.3
     ticks = Ticks(*(column[kept] for column in vars(ticks).values()))
-    return Row(marks, ticks, place, match is fine, grouped, match.finest, match.agreement)
+    return Row(marks, ticks, place, match is fine, levels, match.finest, match.agreement)

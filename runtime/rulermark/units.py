@@ -1,112 +1,175 @@
 """Decides how many millimetres a row's major step is, or refuses."""
 
 import math
+from dataclasses import dataclass
 
 from .calibration import UnitSource
 from .kinds import INCH_KINDS, INCH_MM, RowKind
 from .numerals import Print
 from .profiles import Profile
-from .reasons import Reason, Refusal
+from .reasons import Reason, Refusal, Veto
 from .refine import PATTERNS, Row
 
 _LEGEND_MM = {"mm": 1.0, "cm": 10.0, "inch": INCH_MM}
 _SURE = 0.8  # of the kind, with nothing printed to bear it out
-_LONGEST_SHORT_TICK_MM = 7  # longer in proportion, and the ticks are finer than millimetres
+# The most belief in inches that a row may carry: when its ends, where an inch legend would be,
+# are out of the photo; and when they are in it.
+_DOUBT_CUT, _DOUBT_WHOLE = 0.05, 0.5
+_LONGEST_SHORT_TICK_MM = 5.5  # longer in proportion, and the ticks are finer than millimetres
+
+
+@dataclass(frozen=True, eq=False)
+class Cues:
+    """All that bears on one row's unit."""
+
+    row: Row
+    printed: Print
+    body: float  # the belief that it lies on a body
+    cut: bool  # it runs out of the photo
+    beside_inches: bool  # the ruler's other edge has a major step 2.54 times this one's
+
+    @property
+    def stride(self) -> float:
+        return abs(self.printed.stride or 0)
+
+    @property
+    def says_metric(self) -> bool:
+        return bool(self.printed.legends & {"mm", "cm"})
+
+    @property
+    def says_inch(self) -> bool:
+        return "inch" in self.printed.legends
+
+    def belief(self, *kinds: RowKind) -> float:
+        return float(self.row.marks.shares[list(kinds)].sum())
 
 
 def _unknown(detail: str) -> Refusal:
     return Refusal(Reason.UNIT_UNKNOWN, detail)
 
 
-def _metric(row: Row, printed: Print, has_body: bool, beside_inches: bool) -> None:
-    """Raise if anything speaks against centimetres with millimetres between them."""
-    numbered = printed.stride is not None
-    if printed.stride is not None and abs(printed.stride) not in (1, 10):
-        detail = f"the numerals rise by {abs(printed.stride):g} where the ticks say 10 mm"
-        raise Refusal(Reason.CUES_DISAGREE, detail)
-    if beside_inches:
-        return
-    if "inch" in printed.legends and not printed.legends & {"mm", "cm"}:
-        raise Refusal(Reason.CUES_DISAGREE, "the ticks look metric, but the legend says inches")
+def _metric(cues: Cues) -> float:
+    row, printed = cues.row, cues.printed
+    if cues.stride not in (0, 1, 10):
+        detail = f"the numerals rise by {cues.stride:g} where the ticks say 10 mm"
+        raise Veto(Reason.CUES_DISAGREE, detail)
+    if cues.beside_inches:
+        return 10
+    if cues.says_inch and not cues.says_metric:
+        raise Veto(Reason.CUES_DISAGREE, "the ticks look metric, but the legend says inches")
     if printed.starts_again:
-        raise _unknown("the numerals start again after 9, as in tenths of an inch")
-    if not (has_body or len(printed.numerals) >= 3):
+        raise Veto(Reason.UNIT_UNKNOWN, "the numerals start again after 9, as tenths of an inch do")
+    # No inch rule counts in tens.
+    tens = cues.stride == 10 and all(numeral.value % 10 == 0 for numeral in printed.numerals)
+    if not (cues.says_metric or tens):
+        if cues.belief(*INCH_KINDS) > (_DOUBT_CUT if cues.cut else _DOUBT_WHOLE):
+            raise Veto(Reason.UNIT_UNKNOWN, "the ticks may be tenths of an inch")
+        if abs(row.marks.tick.ys.mean()) / row.major_px * 10 > _LONGEST_SHORT_TICK_MM:
+            raise Veto(Reason.UNIT_UNKNOWN, "the ticks are too long to be a millimetre apart")
+    if not cues.stride and (cues.body < 0.7 or cues.belief(RowKind.COMB) > 0.4):
         raise _unknown("the ticks may be a reticle's or a clear rule's")
-    tick_px = abs(row.marks.tick.ys.mean())
-    if tick_px > _LONGEST_SHORT_TICK_MM * row.major_px / 10 and not printed.legends & {"mm", "cm"}:
-        raise _unknown("the ticks are too close for their length to be millimetres")
-    if row.resolved and not numbered and not (row.grouped and row.marks.certainty > _SURE):
-        raise _unknown("the ticks' grouping is not clear, and no numerals were read")
-    if not (row.resolved or len(printed.numerals) >= 3):
-        reason = Reason.TOO_SMALL if row.major_px < 35 else Reason.BLURRED
-        raise Refusal(reason, "neither the finest ticks nor the numerals can be read")
+    if not row.resolved:
+        fives_and_tens = row.finest == 2 and row.agreement > 0.9 and row.marks.certainty > 0.95
+        if not (fives_and_tens or len(printed.numerals) >= 3):
+            reason = Reason.TOO_SMALL if row.major_px < 35 else Reason.BLURRED
+            raise Refusal(reason, "neither the finest ticks nor the numerals can be read")
+    elif not cues.stride and (row.levels < 3 or row.agreement < 0.85):
+        raise _unknown("the ticks are not clearly grouped 1-5-10, and no numerals were read")
+    return 10
 
 
-def _from_photo(
-    row: Row, printed: Print, has_body: bool, beside_inches: bool
-) -> tuple[float, UnitSource]:
-    kind, metric_legend = row.marks.kind, bool(printed.legends & {"mm", "cm"})
-    source = UnitSource.LEGEND if metric_legend else UnitSource.CONVENTION
-    if kind == RowKind.METRIC:
-        _metric(row, printed, has_body, beside_inches)
-        return 10, source
-    if kind in (RowKind.COMB, RowKind.RETICLE):
-        if has_body or row.marks.certainty < _SURE or "inch" in printed.legends:
-            raise _unknown("the ticks may be a reticle's or a rule's")
-        if kind == RowKind.COMB:
-            if len(printed.numerals) >= 3 or printed.legends == {"cm"}:
-                raise _unknown("the comb is labelled like a clear rule in centimetres")
-            return 1, source
-        if printed.stride is not None and abs(printed.stride) != 5:
-            raise Refusal(Reason.CUES_DISAGREE, "the numerals do not count the reticle's ticks")
-        return 5, source
-    if kind in INCH_KINDS:
-        if "inch" not in printed.legends:
-            raise _unknown("the ticks look like inches, but no legend says so")
-        if printed.stride is not None and abs(printed.stride) not in (1, 10):
-            raise Refusal(Reason.CUES_DISAGREE, "the numerals do not count inches")
-        return INCH_MM, UnitSource.LEGEND
-    stride = abs(printed.stride or 0)
-    if kind in (RowKind.BLOCK, RowKind.SPARSE) and stride in (0, 1, 10):
-        if beside_inches or (row.finest == 10 and "inch" not in printed.legends):
-            return 10, source
-        # Whole units only: the numerals count them, and the legend names them.
-        steps_mm = {_LEGEND_MM[legend] * stride for legend in printed.legends} & {10, INCH_MM}
-        if len(steps_mm) == 1 and not (metric_legend and "inch" in printed.legends):
-            return steps_mm.pop(), UnitSource.LEGEND
+def _bodiless(cues: Cues) -> None:
+    if cues.body > 0.5 or cues.row.marks.certainty < _SURE or cues.says_inch:
+        raise _unknown("the ticks may be a reticle's or a rule's")
+
+
+def _comb(cues: Cues) -> float:
+    if len(cues.printed.numerals) >= 3 and cues.body > 0.7:
+        return _metric(cues)  # the same pattern, numbered, on a body
+    if len(cues.printed.numerals) >= 3:
+        raise Veto(Reason.UNIT_UNKNOWN, "the comb is numbered like a clear rule in centimetres")
+    _bodiless(cues)
+    return 1
+
+
+def _reticle(cues: Cues) -> float:
+    _bodiless(cues)
+    if cues.stride not in (0, 5) and len(cues.printed.numerals) >= 3:
+        raise Veto(Reason.CUES_DISAGREE, "the numerals do not count the reticle's ticks")
+    return 5
+
+
+def _inches(cues: Cues) -> float:
+    if not cues.says_inch:
+        raise _unknown("the ticks look like inches, but no legend says so")
+    if cues.stride not in (0, 1, 10):
+        raise Veto(Reason.CUES_DISAGREE, "the numerals do not count inches")
+    if cues.belief(*INCH_KINDS) < 0.9 or cues.row.agreement < 0.85 or cues.row.levels < 2:
+        raise Refusal(Reason.CUES_DISAGREE, "the ticks are not clearly grouped as inches")
+    return INCH_MM
+
+
+def _whole_units(cues: Cues) -> float:
+    """The numerals count the ticks, and a legend names what they count."""
+    if cues.stride in (0, 1, 10):
+        if cues.beside_inches or (
+            cues.row.finest == 10 and (cues.says_metric or not cues.says_inch)
+        ):
+            return 10
+        if cues.printed.at_each_tick in ("cm", "inch") and cues.stride != 10:
+            return _LEGEND_MM[cues.printed.at_each_tick]
+        steps_mm = {_LEGEND_MM[legend] * cues.stride for legend in cues.printed.legends}
+        if len(steps_mm := steps_mm & {10, INCH_MM}) == 1 and cues.says_metric != cues.says_inch:
+            return steps_mm.pop()
     raise _unknown("the ticks are not grouped, and no legend with numerals gives their unit")
 
 
-def _from_profile(row: Row, printed: Print, tick_mm: float, seen_mm: float | None) -> float:
-    minors = PATTERNS[row.marks.kind].minors
+def _no_unit(_: Cues) -> float:
+    raise _unknown("the ticks are all alike")
+
+
+_RULES = {
+    RowKind.METRIC: _metric,
+    RowKind.COMB: _comb,
+    RowKind.RETICLE: _reticle,
+    RowKind.EIGHTHS: _inches,
+    RowKind.TENTHS: _inches,
+    RowKind.SPARSE: _whole_units,
+    RowKind.BLOCK: _whole_units,
+    RowKind.PLAIN: _no_unit,
+}
+
+
+def _from_profile(cues: Cues, tick_mm: float) -> float:
+    row, pattern = cues.row, PATTERNS[cues.row.marks.kind]
+    try:
+        seen_mm = _RULES[row.marks.kind](cues)
+    except Refusal:
+        seen_mm = None
     # Fine ticks may show only on a stretch, or not at all, so the photo's own unit picks.
-    for parts in {row.finest, minors, *(minors * n for n in PATTERNS[row.marks.kind].finer)}:
-        if seen_mm and math.isclose(tick_mm * parts, seen_mm, rel_tol=0.01):
+    for division in pattern.finer:
+        if seen_mm and math.isclose(tick_mm * pattern.minors * division, seen_mm, rel_tol=0.01):
             return seen_mm
-    major_mm = tick_mm * row.finest
-    if not row.resolved:
+    if not (row.resolved or seen_mm):
         raise Refusal(Reason.BLURRED, "the finest ticks cannot be told apart, to count them")
-    # What one step of the numerals would then be.
-    unit_mm = major_mm / abs(printed.stride or 1)
-    units_mm = [_LEGEND_MM[legend] for legend in printed.legends] or _LEGEND_MM.values()
-    counted = any(math.isclose(unit_mm, u / n, rel_tol=0.01) for u in units_mm for n in (1, 10))
-    if seen_mm or (printed.stride and not counted):
+    major_mm = tick_mm * row.finest
+    # One step of the numerals must then be a unit, or a tenth of one.
+    units_mm = [_LEGEND_MM[legend] for legend in cues.printed.legends] or list(_LEGEND_MM.values())
+    counted = not cues.stride or any(
+        math.isclose(major_mm / cues.stride * parts, unit_mm, rel_tol=0.01)
+        for unit_mm in units_mm
+        for parts in (1, 10)
+    )
+    if seen_mm or not counted:
         detail = f"the ticks are not {tick_mm:g} mm apart by the ruler's own grouping or numerals"
-        raise Refusal(Reason.PROFILE_MISMATCH, detail)
+        raise Veto(Reason.PROFILE_MISMATCH, detail)
     return major_mm
 
 
-def major_step_mm(
-    row: Row, printed: Print, has_body: bool, beside_inches: bool, profile: Profile | None
-) -> tuple[float, UnitSource]:
-    """Raises Refusal when the unit is unknown or the cues to it disagree.
-
-    `beside_inches` says that the ruler's other edge has a major step 2.54 times this one's.
-    """
-    if not (profile and profile.tick_mm):
-        return _from_photo(row, printed, has_body, beside_inches)
-    try:
-        seen_mm = _from_photo(row, printed, has_body, beside_inches)[0]
-    except Refusal:
-        seen_mm = None
-    return _from_profile(row, printed, profile.tick_mm, seen_mm), UnitSource.PROFILE
+def major_step_mm(cues: Cues, profile: Profile | None) -> tuple[float, UnitSource]:
+    """Raises Refusal when the unit is unknown or the cues to it disagree."""
+    if profile and profile.tick_mm:
+        return _from_profile(cues, profile.tick_mm), UnitSource.PROFILE
+    major_mm = _RULES[cues.row.marks.kind](cues)
+    named = cues.says_inch if major_mm == INCH_MM else cues.says_metric
+    return major_mm, UnitSource.LEGEND if named else UnitSource.CONVENTION

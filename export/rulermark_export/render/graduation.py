@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from rulermark.kinds import INCH_MM, Rank, RowKind
 
 from .chance import Chance, Colour
+from .clutter import phrase
 from .face import LEGENDS, Box, Face, Floats, Pen, Row, text_size_mm
 from .glyphs import Glyphs
 
@@ -157,6 +158,10 @@ def metric(edge: Edge) -> float:
             edge.face.write(str(int(s_mm) % 10), edge.point(s_mm, half_mm + 0.9), small)
         depth_mm = max(major_mm, half_mm + 1.6)
     used_mm = edge.numerals(majors_mm, texts, pen, depth_mm, half_mm)
+    if rng.hit(0.25):  # a maker's name between two numerals
+        small = replace(pen, height_mm=rng.uniform(1.2, 2), turns=pen.turns // 2 * 2)
+        at = edge.point(rng.choice(majors_mm) + 5, depth_mm + 0.4 + small.height_mm / 2)
+        edge.face.write(phrase(rng, 1)[: rng.randint(2, 6)], at, small)
     if rng.hit(0.6):
         s_mm = 5 if values[0] <= values[-1] else majors_mm[-1] - 5
         unit = "mm" if style == "mm" or rng.hit(0.3) else "cm"

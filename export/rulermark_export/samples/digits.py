@@ -63,7 +63,7 @@ def _printed(scene: Scene, to_strip: Floats) -> list[Printed]:
 
 
 def strip_with_truth(
-    rng: Chance, assets: Assets, rows: int, columns: int, harm: float = 0.7
+    rng: Chance, assets: Assets, rows: int, columns: int, harm: float = 0.5
 ) -> tuple[Picture, list[Printed]]:
     """A grey strip beside a row of ticks, upright as the reader cuts it, and what it shows."""
     face = FAMILIES[rng.pick(_SHARES)](rng, assets.glyphs)
@@ -72,14 +72,16 @@ def strip_with_truth(
     shrink = rng.log_uniform(0.4, 1.2)
     size_px = round(columns * shrink) + 8, round(rows * shrink) + 4
     pose = level_pose(rng, face, row, size_px, strip_px_per_mm * shrink)
-    # Aim at a symbol, and more often than their number deserves at a legend.
-    legends = [symbol for symbol in face.symbols if symbol.index >= 10]
-    if symbols := legends if legends and rng.hit(0.3) else face.symbols:
-        x0, y0, x1, y1 = rng.choice(symbols).box_mm
+    # Aim at a digit, at a legend, or at some other word that must not pass for a legend.
+    digits = [symbol.box_mm for symbol in face.symbols if symbol.index < 10]
+    legends = [symbol.box_mm for symbol in face.symbols if symbol.index >= 10]
+    words = [box for box in face.lines_mm if box[2] - box[0] > 3 * (box[3] - box[1])]
+    if boxes_mm := rng.choices((digits, legends, words), (5.5, 2.5, 2))[0] or digits:
+        x0, y0, x1, y1 = rng.choice(boxes_mm)
         anchor_px = size_px[0] * rng.uniform(0.2, 0.8), size_px[1] * rng.uniform(0.3, 0.7)
         pose = replace(pose, anchor_mm=((x0 + x1) / 2, (y0 + y1) / 2), anchor_px=anchor_px)
     pose = replace(pose, bend_per_mm=0)
-    staging = Staging(harm, 1.6 * shrink, lookalikes=0, sheets=0.1, fingers=0.05)
+    staging = Staging(harm, (0.4 + 1.6 * harm) * shrink, lookalikes=0, sheets=0.1, fingers=0.05)
     scene = stage(rng, assets, face, pose, staging)
     start_px, tip_px = pose.project(np.add(pose.anchor_mm, [(0, 0), row.inward]))
     dx, dy = tip_px - start_px

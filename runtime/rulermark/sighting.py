@@ -1,0 +1,85 @@
+"""Looks along one track: is there a row of ticks, and is it surely a ruler's?"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache, partial
+
+import numpy as np
+
+from rulermark_geometry.arrays import Bytes
+
+from .kinds import BODILESS_KINDS, Rank, RowKind
+from .locate import View
+from .marks import Marks, read_marks
+from .networks import Networks
+from .numerals import Print, read_print
+from .outline import body_share
+from .reasons import Reason, Refusal
+from .refine import Row, refine
+from .track import Track
+
+STRONG_BAND = 0.6
+_ZOOMS = (1, 0.45, 2.2)
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """A row of marks, and either the checked row or why it failed its checks."""
+
+    marks: Marks
+    row: Row | Refusal
+    band: float  # the segmenter's belief in the row
+    body: float  # and in a body under it
+    printed: Callable[[], Print] = Print  # read when first asked for
+
+    @property
+    def length_px(self) -> float:
+        return float(np.ptp(self.marks.track.span_px))
+
+    @property
+    def confirmed(self) -> bool:
+        """Whether this alone shows a ruler, readable or not.
+
+        Vents, stitches and gauze are even too, so evenness needs a second witness: a grouping
+        that can be measured, numerals that count the ticks, or two networks that are both sure.
+        """
+        marks = self.marks
+        fits_body = self.body < 0.3 if marks.kind in BODILESS_KINDS else self.body > 0.7
+        sure = self.band > 0.7 and fits_body and marks.presence > 0.95
+        if isinstance(self.row, Refusal):
+            return sure and marks.certainty > 0.9 and len(marks.places_px[Rank.FINE]) >= 4
+        grouped = self.row.levels >= 2 or (marks.kind == RowKind.BLOCK and self.row.finest == 10)
+        return sure or (grouped and marks.presence > 0.85) or len(self.printed().numerals) >= 3
+
+    @property
+    def standing(self) -> tuple[bool, bool, float]:
+        """For choosing between two looks at one track."""
+        return self.confirmed, isinstance(self.row, Row), self.marks.certainty
+
+
+def _check(networks: Networks, rgb: Bytes, view: View, marks: Marks, band: float) -> Sighting:
+    seen = partial(Sighting, marks, band=band, body=body_share(view, marks))
+    if marks.kind == RowKind.PROBE:
+        return seen(Refusal(Reason.UNIT_UNKNOWN, "this looks like a periodontal probe"))
+    try:
+        row = refine(rgb, marks)
+    except Refusal as refusal:
+        return seen(Refusal(refusal.reason, refusal.detail))  # its traceback would hold the photo
+    return seen(row, printed=cache(partial(read_print, networks, rgb, row)))
+
+
+def sight(networks: Networks, rgb: Bytes, view: View, track: Track, band: float) -> Sighting | None:
+    """The best that can be made of one track, at other zooms too if the band is strong."""
+    best = None
+    for zoom in _ZOOMS if band > STRONG_BAND else _ZOOMS[:1]:
+        step_px = track.step_px * zoom
+        if best and abs(math.log2(best.marks.track.step_px / step_px)) < 0.5:
+            continue
+        if marks := read_marks(networks, rgb, replace(track, step_px=step_px)):
+            sighting = _check(networks, rgb, view, marks, band)
+            if best is None or sighting.standing > best.standing:
+                best = sighting
+            if best.confirmed and (isinstance(best.row, Row) or best.marks.kind == RowKind.PROBE):
+                break
+    return best
