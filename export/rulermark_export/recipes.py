@@ -27,16 +27,16 @@ class Recipe:
 
 
 RECIPES = {
-    "segmenter": Recipe(Segmenter, segmenter.batch, 16, 18000, 1.5e-3, ("planes",)),
+    "segmenter": Recipe(Segmenter, segmenter.batch, 16, 12500, 1.5e-3, ("planes",)),
     "marks": Recipe(
-        lambda _: MarkNetwork(), marks.batch, 24, 12000, 4e-3, ("heat", "kinds", "traits")
+        lambda _: MarkNetwork(), marks.batch, 24, 13000, 4e-3, ("heat", "kinds", "traits")
     ),
-    "outline": Recipe(lambda _: OutlineNetwork(), outline.batch, 16, 7000, 4e-3, ("body",), False),
+    "outline": Recipe(lambda _: OutlineNetwork(), outline.batch, 16, 6500, 4e-3, ("body",), False),
     "digits": Recipe(
         lambda _: DigitDetector(),
         digits.batch,
         24,
-        10000,
+        12000,
         4e-3,
         ("heat", "boxes", "symbols", "turns"),
     ),

@@ -26,9 +26,12 @@ DRAWS = 199
 _GRID = 29
 _MAX_SLOPE = 2.2  # tan 65°
 # Print, paper and lens keep real rulers from being better than this.
-_SCALE_FLOOR = 0.001
-_LEAN_FLOOR_RAD = 0.002
-_KEYSTONE_FLOOR = 0.002  # of the change in scale, and in rad of fan, over the row
+_SCALE_FLOOR = 0.0005
+_LEAN_FLOOR_RAD = 0.0007
+_KEYSTONE_FLOOR = 0.0007  # of the change in scale, and in rad of fan, over the row
+_ALONG_BLUR_PX, _ACROSS_BLUR_PX = 0.1, 0.35  # errors that neighbouring ticks share
+_CROP = 0.03  # of the diagonal: how far the centre of a photo without EXIF may have moved
+_EXIF_ODDS = 4  # that a usual focal length in the EXIF is right
 _BENT_BEYOND = 0.01  # of scale, unexplained by any plane
 _NORMALS = np.array([NormalDist().inv_cdf((i + 0.5) / DRAWS) for i in range(DRAWS)])
 
@@ -139,19 +142,23 @@ def _weigh(
     return table
 
 
+def _usual(log_diagonals: Floats) -> Floats:
+    """From a phone's 26 mm to a macro lens's 100 mm is usual; a crop looks like a longer lens."""
+    return np.asarray(1 / (1 + ((log_diagonals - math.log(1.25)) / 0.9) ** 8) + 0.03)
+
+
 def _focal_prior(lens: Lens) -> tuple[Floats, Floats]:
     diagonal_px = math.hypot(*lens.size_px)
     logs = np.linspace(math.log(0.4), math.log(9), 36)
-    # From a phone's 26 mm to a macro lens's 100 mm is usual; a crop looks like a longer lens.
-    priors = 1 / (1 + ((logs - math.log(1.25)) / 0.8) ** 6) + 0.05 * (logs > 0)
-    priors /= priors.sum()
+    priors = _usual(logs) / _usual(logs).sum()
     if lens.focal_px is None:
         return diagonal_px * np.exp(logs), priors
     # EXIF is nearly right, or stale from a crop or a zoom and then no guide at all.
     near = np.linspace(-2, 2, 5)
+    tagged = math.log(lens.focal_px / diagonal_px) + 0.025 * near
     bell = np.exp(-0.5 * near**2)
-    focals_px = np.concatenate([diagonal_px * np.exp(logs), lens.focal_px * np.exp(0.025 * near)])
-    return focals_px, np.concatenate([0.1 * priors, 0.9 * bell / bell.sum()])
+    odds = _EXIF_ODDS * bell / bell.sum() * _usual(tagged)
+    return diagonal_px * np.exp(np.concatenate([logs, tagged])), np.concatenate([priors, odds])
 
 
 def _fit_with_errors(
@@ -197,6 +204,26 @@ def _span_weights(table: Floats, frame: Floats, scale: float, spans: Sequence[Fl
     return weights
 
 
+def _departure(u_mm: Floats, misses_mm: Floats, px_per_mm: float, blur_px: float) -> Curve:
+    """A smooth curve through what a plane leaves over, shrunk by the part that chance explains."""
+    pieces = max(6.0, np.ptp(u_mm) / 10)
+    stiffness = 0.1 * (pieces / len(u_mm)) ** 2  # many ticks may show a sharp bend; a few may not
+    curve = smooth_curve(u_mm, misses_mm, np.ptp(u_mm) / pieces, 0.5 / px_per_mm, stiffness)[0]
+    noise_mm = 1.48 * np.median(np.abs(misses_mm - curve(u_mm)))
+    chance_mm2 = 2 * noise_mm**2 * (1 + pieces) / len(u_mm) + (blur_px / px_per_mm) ** 2
+    return Curve(curve.xs, curve.ys * max(0, 1 - chance_mm2 / (np.mean(curve.ys**2) + 1e-12)))
+
+
+def _run_on(curve: Curve) -> Curve:
+    """The curve, going on past each end as its outer quarter does: the very end is too noisy."""
+    ends = curve.xs[[0, -1]]
+    outward = np.array([-1, 1]) * np.ptp(ends) / 4
+    first, last = 2 * curve(ends) - curve(ends - outward)
+    return Curve(
+        np.r_[ends[0] + outward[0], curve.xs, ends[1] + outward[1]], np.r_[first, curve.ys, last]
+    )
+
+
 def fit_plane(ticks: Ticks, lens: Lens, spans: Sequence[Floats] = ()) -> Plane:
     """Fit the plane of two or more ticks.
 
@@ -224,17 +251,9 @@ def fit_plane(ticks: Ticks, lens: Lens, spans: Sequence[Floats] = ()) -> Plane:
     flat = _maps(anchor_px, row, tick[None], np.full((1, 2), scale), seen[None])[0]
     mapped = points_px @ flat[:, :2].T + flat[:, 2]
     flat_u_mm, flat_v_mm = (mapped[:, :2] / mapped[:, 2:]).T
-    gap_mm = min(10.0, reach_mm / 3)
-    misses_mm = ticks.values_mm - centre_mm - flat_u_mm
-    pieces = 2 * reach_mm / gap_mm
-    stiffness = 0.1 * (pieces / count) ** 2  # many ticks may show a sharp bend; a few may not
-    extra = smooth_curve(flat_u_mm, misses_mm, gap_mm, 0.5 / scale, stiffness)[0]
-    noise_mm = 1.48 * np.median(np.abs(misses_mm - extra(flat_u_mm)))
-    sag = smooth_curve(flat_u_mm, flat_v_mm, gap_mm, 0.5 / scale)[0]
-    chance_mm2 = noise_mm**2 * (1 + pieces) / count
-    kept = max(0.0, 1 - 2 * chance_mm2 / (np.mean(extra.ys**2) + 1e-12))
-    warp = float(np.std(np.diff(extra.ys * kept) / np.diff(extra.xs)))
-    bow = float(np.std(np.diff(sag.ys) / np.diff(sag.xs)))
+    extra = _departure(flat_u_mm, ticks.values_mm - centre_mm - flat_u_mm, scale, _ALONG_BLUR_PX)
+    sag = _departure(flat_u_mm, flat_v_mm, scale, _ACROSS_BLUR_PX)
+    warp, bow = (float(np.std(np.diff(curve.ys) / np.diff(curve.xs))) for curve in (extra, sag))
     bend = math.hypot(warp, bow / 2)
 
     size_px = math.hypot(*lens.size_px)
@@ -243,7 +262,7 @@ def fit_plane(ticks: Ticks, lens: Lens, spans: Sequence[Floats] = ()) -> Plane:
             math.hypot(k_error, _KEYSTONE_FLOOR / 2, bend) / reach_px,
             math.hypot(fan_error, _KEYSTONE_FLOOR / 2, bend) / reach_px,
             math.hypot(lean_error, _LEAN_FLOOR_RAD, bend),
-            size_px * (0.01 if lens.focal_px else 0.05),
+            size_px * (0.005 if lens.focal_px else _CROP),
         ]
     )
     centre_px = anchor_px - np.subtract(lens.size_px, 1) / 2
@@ -273,7 +292,7 @@ def fit_plane(ticks: Ticks, lens: Lens, spans: Sequence[Floats] = ()) -> Plane:
     tilts_deg = np.degrees(np.arccos(np.quantile(drawn[:, 4], (0.5, 0.975, 0.025))))
     return Plane(
         maps,
-        Curve(extra.xs, extra.xs + extra.ys * kept + centre_mm),
+        _run_on(Curve(extra.xs, extra.xs + extra.ys + centre_mm)),
         Curve(sag.xs, sag.ys / best[3]),
         float(scale),
         (float(tilts_deg[0]), float(tilts_deg[1]), float(tilts_deg[2])),

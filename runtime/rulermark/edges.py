@@ -55,7 +55,8 @@ def check_other_rows(row: Row, rows: list[Row]) -> OtherRows:
     alike = []
     for other, ratio in ratios:
         sure_inches = other.marks.kind == RowKind.EIGHTHS and other.marks.certainty > 0.95
-        if row.marks.kind == RowKind.METRIC and sure_inches and not beside_inches:
+        by_halves = near(ratio, INCH_MM / 20, 0.1)  # half inches look much like whole ones
+        if row.marks.kind == RowKind.METRIC and sure_inches and not (beside_inches or by_halves):
             raise Veto(Reason.CUES_DISAGREE, "the other edge's inches give another scale")
         if other.marks.kind == row.marks.kind == RowKind.METRIC and other.levels == 3:
             if near(ratio, 1, 0.6 if cross(row.marks, other.marks) else 0.25):

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rulermark_geometry.arrays import Bytes, Floats, Picture
+from rulermark_geometry.arrays import Bools, Bytes, Floats, Picture
 from rulermark_geometry.curves import Curve, smooth_curve
 from rulermark_geometry.sampling import sample_strip
 
@@ -20,7 +20,7 @@ from .preprocess import (
 )
 from .track import Track
 
-_MARGIN_STEPS = 14
+_MARGIN_STEPS = 27  # enough to cross a finger
 _MAX_STEPS = 700
 _MIN_STEP_PX = 1.0
 _MIN_CELLS = 6
@@ -61,14 +61,17 @@ def _peaks(heat: Picture) -> Floats:
     )
 
 
+def _inside(points_px: Floats, rgb: Bytes, slack_px: float) -> Bools:
+    inside = (points_px > -slack_px) & (points_px < np.add(rgb.shape[1::-1], slack_px))
+    return np.asarray(inside.all(axis=1))
+
+
 def _widened(track: Track, rgb: Bytes, steps: float) -> Track:
     """The track run on at both ends, but not far past the photo."""
-    height_px, width_px = rgb.shape[:2]
     (start_px, end_px), margin_px = track.span_px, steps * track.step_px
     s_px = np.linspace(start_px - margin_px, end_px + margin_px, 200)
-    points_px, slack_px = track.points(s_px), 3 * track.step_px
-    inside = (points_px > -slack_px) & (points_px < (width_px + slack_px, height_px + slack_px))
-    s_px = s_px[inside.all(axis=1)] if inside.all(axis=1).any() else s_px
+    inside = _inside(track.points(s_px), rgb, 3 * track.step_px)
+    s_px = s_px[inside] if inside.any() else s_px
     excess_px = max(0, np.ptp(s_px) - _MAX_STEPS * track.step_px) / 2
     return replace(track, span_px=(s_px[0] + excess_px, s_px[-1] - excess_px))
 
@@ -96,7 +99,11 @@ def _look(networks: Networks, rgb: Bytes, track: Track) -> Marks | None:
     offset_px = track.offset(cells_px) + traits[Trait.OFFSET] * 8 * across_px
     tick_px = 8 * 2 ** traits[Trait.LENGTH] * across_px
     tick_px *= 1 if traits[Trait.DOWNWARD] @ weights > 0 else -1
-    runs_out = (present[1] or present[-2]) and np.ptp(s_px) < (_MAX_STEPS - 10) * track.step_px
+    # The row may go on if it comes near an end of the strip, and the photo goes on past that.
+    gaps_px = cells_px[[0, -1]] - s_px[[0, -1]]
+    beyond_px = track.points(s_px[[0, -1]] + np.array([-2, 2]) * track.step_px)
+    open_ends = (np.abs(gaps_px) < _MARGIN_STEPS / 3 * track.step_px) & _inside(beyond_px, rgb, 0)
+    runs_out = open_ends.any() and np.ptp(s_px) < (_MAX_STEPS - 10) * track.step_px
     return Marks(
         replace(
             track,

@@ -12,16 +12,16 @@ from .networks import Networks
 from .preprocess import DIGIT_MULTIPLE_PX, DIGIT_PX_PER_STEP
 from .refine import Row
 from .results import Numeral
+from .runs import find_run
 from .symbols import Detection, detect_symbols
 
 _DIGIT_FLOOR = 0.25
-_LEGEND_FLOOR = 0.4
+_LEGEND_FLOOR = 0.5
 # In steps from the row: (behind the ticks' roots, towards their tips and beyond).
 _REACH = {RowKind.METRIC: (2, 11.5), RowKind.EIGHTHS: (2, 9), RowKind.TENTHS: (2, 9)}
 _REACH_BOTH_WAYS = (13, 14)
-_ZOOMS = (1, 0.6, 1.5)
+_LOOKS = ((1, False), (1, True), (0.6, False))  # (zoom, closely)
 _MAX_STEPS = 170
-_STRIDES = (1, 10, 2, 5, 20, 50, 100, 0.5)  # how numerals may rise over one major step
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,78 +34,6 @@ class Print:
     starts_again: bool = False  # after 9, with no full number between
     legends: frozenset[str] = frozenset()
     at_each_tick: str | None = None  # the legend that every major tick has, as in 1cm 2cm 3cm
-
-
-@dataclass(frozen=True, eq=False)
-class _Number:
-    value: int
-    box: Floats
-    score: float
-    orientation: int
-
-
-def _join(digits: list[Detection]) -> list[_Number]:
-    """Join digits that stand side by side in their direction of reading."""
-    numbers: list[_Number] = []
-    for orientation in sorted({digit.orientation for digit in digits}):
-        axis = orientation % 2
-        way = (1 if orientation % 4 < 2 else -1) * (-1 if orientation >= 4 else 1)
-        groups: list[list[Detection]] = []
-        line = (digit for digit in digits if digit.orientation == orientation)
-        for digit in sorted(line, key=lambda digit: way * digit.centre[axis]):
-            height = digit.size[1 - axis]
-            for group in groups:
-                apart = np.abs(digit.centre - group[-1].centre)
-                gap = apart[axis] - (digit.size[axis] + group[-1].size[axis]) / 2
-                same_size = 0.7 < group[-1].size[1 - axis] / height < 1.4
-                if same_size and gap < 0.5 * height and apart[1 - axis] < 0.35 * height:
-                    group.append(digit)
-                    break
-            else:
-                groups.append([digit])
-        for group in groups:
-            boxes = np.array([digit.box for digit in group])
-            box = np.concatenate([boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)])
-            value = int("".join(digit.symbol for digit in group))
-            if len(group) <= 4:
-                numbers.append(_Number(value, box, min(d.score for d in group), orientation))
-    return numbers
-
-
-def _run(numbers: list[_Number], places: Floats) -> tuple[list[int], Floats, float]:
-    """The longest even run: its members, every number's tick, and the stride (0 for none)."""
-    values = np.array([number.value for number in numbers], float)
-    boxes = np.array([number.box for number in numbers])
-    middles, heights = boxes[:, [1, 3]].mean(axis=1), boxes[:, 3] - boxes[:, 1]
-    best: tuple[list[int], Floats, float] = [], places, 0
-    for seed in range(min(len(numbers), 30)):
-        # Numerals may stand beside their ticks, but all by about the same amount.
-        steps = np.rint(places - places[seed])
-        lined = np.abs(places - places[seed] - steps) < 0.22
-        lined &= np.abs(middles - middles[seed]) < 0.7 * np.maximum(heights, heights[seed])
-        for stride in (sign * size for size in _STRIDES for sign in (1, -1)):
-            fits = np.flatnonzero(lined & (values - values[seed] == stride * steps))
-            # The paper's rule: each number keeps only its best box.
-            members = fits[np.unique(values[fits], return_index=True)[1]].tolist()
-            if len(members) > len(best[0]):
-                first = round(np.median((places - steps)[members]))
-                best = members, first + steps, stride
-    return best
-
-
-def _starts_again(numbers: list[_Number], ticks: Floats, members: list[int], stride: float) -> bool:
-    """Whether single digits count in tenths, as on a rule in hundredths of an inch.
-
-    A tape measure also drops the tens, but prints each full ten: 8, 9, 90, 1.
-    """
-    seed = numbers[members[0]]
-    if abs(stride) != 1 or max(numbers[member].value for member in members) > 9:
-        return False
-    counts = seed.value + stride * (ticks - ticks[members[0]])
-    values = np.array([number.value for number in numbers])
-    again = (values == counts % 10) & (values != counts) & (values > 0)
-    tens = (counts % 10 == 0) & (values >= 10) & (values % 10 == 0)
-    return bool(len(set(counts[again])) >= 2 and not tens.any())
 
 
 def _legends(words: list[Detection], places: Floats) -> Print:
@@ -122,7 +50,7 @@ def _legends(words: list[Detection], places: Floats) -> Print:
     return Print(legends=legends, at_each_tick=at_each_tick)
 
 
-def _read_at(networks: Networks, rgb: Bytes, row: Row, zoom: float) -> Print:
+def _read_at(networks: Networks, rgb: Bytes, row: Row, zoom: float, closely: bool) -> Print:
     marks, step_px = row.marks, row.marks.track.step_px / zoom
     pitch_px = step_px / DIGIT_PX_PER_STEP
     behind, ahead = (
@@ -138,51 +66,39 @@ def _read_at(networks: Networks, rgb: Bytes, row: Row, zoom: float) -> Print:
     tops_px = marks.track.points(s_px) - across_px * behind
     along_px = marks.track.direction * pitch_px
     strip = sample_strip(rgb, tops_px + across_px * (rows - 1) / 2, along_px, across_px, rows)
-    found = detect_symbols(networks, strip)
+    found = detect_symbols(networks, strip, closely)
 
-    def places_of(boxes: list[Floats]) -> Floats:
-        columns = [box[::2].mean() for box in boxes]
+    def places_of(boxes: Floats) -> Floats:
+        columns = boxes.reshape(-1, 4)[:, ::2].mean(axis=1)
         return row.place.inverse(np.interp(columns, np.arange(len(s_px)), s_px))
 
     words = [item for item in found if not item.symbol.isdigit()]
-    printed = _legends(words, places_of([item.box for item in words]))
-    numbers = _join([item for item in found if item.symbol.isdigit() and item.score > _DIGIT_FLOOR])
-    if len(numbers) < 2:
+    printed = _legends(words, places_of(np.array([item.box for item in words])))
+    digits = [item for item in found if item.symbol.isdigit() and item.score > _DIGIT_FLOOR]
+    if (run := find_run(digits, places_of)) is None:
         return printed
-    numbers.sort(key=lambda number: -number.score)
-    members, ticks, stride = _run(numbers, places_of([number.box for number in numbers]))
-    # Two numerals can agree by chance, so they count only in the likeliest strides. One of those
-    # is a half, which shows that half millimetres were taken for whole ones.
-    pair = len(members) == 2 and abs(stride) in (1, 10, 0.5) and np.ptp(ticks[members]) <= 2
-    if len(members) < 3 and not pair:
-        return printed
-
-    def numeral(member: int) -> Numeral:
-        x, y = numbers[member].box[[0, 1, 2, 1, 2, 3, 0, 3]].reshape(4, 2).T
-        column = np.clip(np.rint(x), 0, len(s_px) - 1).astype(int)
-        tick_px = marks.track.points(row.place(ticks[[member]]))[0]
-        return Numeral(
-            numbers[member].value, tops_px[column] + across_px[column] * y[:, None], tick_px
-        )
-
+    x, y = run.boxes[:, [0, 2, 2, 0]], run.boxes[:, [1, 1, 3, 3]]
+    columns = np.clip(np.rint(x), 0, len(s_px) - 1).astype(int)
+    boxes_px = tops_px[columns] + across_px[columns] * y[..., None]
+    numerals = map(Numeral, run.values, boxes_px, marks.track.points(row.place(run.ticks)))
     return replace(
         printed,
-        numerals=tuple(numeral(member) for member in members),
-        places=tuple(ticks[members].tolist()),
-        stride=stride,
-        starts_again=_starts_again(numbers, ticks, members, stride),
+        numerals=tuple(numerals),
+        places=tuple(run.ticks.tolist()),
+        stride=run.stride,
+        starts_again=run.starts_again,
     )
 
 
 def read_print(networks: Networks, rgb: Bytes, row: Row) -> Print:
-    """Until a run is read, the strip is cut again: wider for large print, then closer for small."""
+    """Until a run is read, it looks again: closer for small print, then wider for large."""
     best = Print()
-    for zoom in _ZOOMS:
-        printed = _read_at(networks, rgb, row, zoom)
+    for zoom, closely in _LOOKS:
+        printed = _read_at(networks, rgb, row, zoom, closely)
         longer = max(best, printed, key=lambda item: len(item.numerals))
         at_each_tick = best.at_each_tick or printed.at_each_tick
         best = replace(longer, legends=best.legends or printed.legends, at_each_tick=at_each_tick)
         needs_legend = row.marks.kind in (*INCH_KINDS, RowKind.SPARSE) and not best.legends
-        if (best.numerals and not needs_legend) or row.marks.kind in BODILESS_KINDS:
+        if (len(best.numerals) > 2 and not needs_legend) or row.marks.kind in BODILESS_KINDS:
             break
     return best

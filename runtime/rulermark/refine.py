@@ -187,10 +187,11 @@ def _match(
         misses = np.abs(lattice[inside] * division - np.rint(lattice[inside] * division))
         on_finer = misses < min(0.22, tolerance * division)
         purities.append(weights[on_finer | (on_lattice & (division == 1))].sum())
-        between = np.count_nonzero(on_finer & ~on_lattice & (strengths[inside] > 0.5))
-        if division > 1 and between >= 0.7 * (division - 1) * min(
-            len(counts) - 1, 60 / division**2 + 0.4
-        ):
+        # The finer ticks may fill only one major step, but they must fill it.
+        between = lattice[inside][on_finer & ~on_lattice & (strengths[inside] > 0.5)]
+        window = min(max(parts, 6 // division), len(counts) - 1)
+        crowds = np.searchsorted(between, between + window) - np.arange(len(between))
+        if division > 1 and crowds.max(initial=0) >= 0.75 * (division - 1) * window:
             finest = parts * division
     return _Match(counts[hit] / parts, places_px[nearest[hit]], hit.mean(), max(purities), finest)
 

@@ -1,6 +1,6 @@
 """Turns the digit detector's planes into digits and legends with their boxes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -9,9 +9,10 @@ from rulermark_geometry.arrays import Floats, Picture
 
 from .kinds import SYMBOLS
 from .networks import Networks, sigmoid, softmax
-from .preprocess import DIGIT_STRIDE, digit_input
+from .preprocess import DIGIT_MULTIPLE_PX, DIGIT_STRIDE, digit_input
 
 _FLOOR = 0.1  # the paper's
+_SMALL_PX, _CLOSER = 15, 1.7  # the detector is best on print 15 to 30 px high
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,9 +30,48 @@ class Detection:
     def size(self) -> Floats:
         return self.box[2:] - self.box[:2]
 
+    @property
+    def height(self) -> float:
+        """As the symbol is read, whichever way it is turned."""
+        return float(self.size[1 - self.orientation % 2])
 
-def detect_symbols(networks: Networks, strip: Picture) -> list[Detection]:
-    """The digits and legends in a grey strip, the surest first."""
+
+def detect_symbols(networks: Networks, strip: Picture, closely: bool = True) -> list[Detection]:
+    """The digits and legends in a grey strip, the surest first.
+
+    `closely` takes a second, enlarged look at the part that holds small print.
+    """
+    found = _detect(networks, strip)
+    small = [item.box for item in found if item.height < _SMALL_PX and item.score > 1.5 * _FLOOR]
+    if not (closely and small):
+        return found
+    low = (
+        np.maximum(np.min(small, axis=0)[:2] - (120, 16), 0).astype(int)
+        // DIGIT_MULTIPLE_PX
+        * DIGIT_MULTIPLE_PX
+    )
+    high = (np.max(small, axis=0)[2:] + (120, 16)).astype(
+        int
+    ) // DIGIT_MULTIPLE_PX * DIGIT_MULTIPLE_PX + DIGIT_MULTIPLE_PX
+    part = strip[low[1] : high[1], low[0] : high[0]]
+    size = (
+        np.rint(np.multiply(part.shape[::-1], _CLOSER / DIGIT_MULTIPLE_PX)).astype(int)
+        * DIGIT_MULTIPLE_PX
+    )
+    zoom, corner = np.tile(size / part.shape[::-1], 2), np.tile(low, 2)
+    larger = np.asarray(cv2.resize(part, size.tolist(), interpolation=cv2.INTER_CUBIC), np.float32)
+    again = (replace(d, box=(d.box + 0.5) / zoom - 0.5 + corner) for d in _detect(networks, larger))
+    large = [item for item in found if item.height >= _SMALL_PX]
+    merged = large + [
+        item
+        for item in again
+        if item.height < 1.2 * _SMALL_PX
+        and not any((np.abs(item.centre - big.centre) < big.size / 2).all() for big in large)
+    ]
+    return sorted(merged, key=lambda item: -item.score)
+
+
+def _detect(networks: Networks, strip: Picture) -> list[Detection]:
     (logits,), boxes, symbols, turns = networks.run("digits", digit_input(strip))
     heat = sigmoid(logits)
     # Neighbouring digits can be under two cells apart, so only a cross of cells competes.

@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from .calibration import UnitSource
 from .kinds import INCH_KINDS, INCH_MM, RowKind
 from .numerals import Print
@@ -14,7 +16,7 @@ _LEGEND_MM = {"mm": 1.0, "cm": 10.0, "inch": INCH_MM}
 _SURE = 0.8  # of the kind, with nothing printed to bear it out
 # The most belief in inches that a row may carry: when its ends, where an inch legend would be,
 # are out of the photo; and when they are in it.
-_DOUBT_CUT, _DOUBT_WHOLE = 0.05, 0.5
+_DOUBT_CUT, _DOUBT_WHOLE = 0.15, 0.5
 _LONGEST_SHORT_TICK_MM = 5.5  # longer in proportion, and the ticks are finer than millimetres
 
 
@@ -40,6 +42,12 @@ class Cues:
     def says_inch(self) -> bool:
         return "inch" in self.printed.legends
 
+    @property
+    def no_comb(self) -> bool:
+        """It is surely on a body, and whole, and not the ten major steps that a comb has."""
+        majors = float(np.ptp(self.row.ticks.values_mm))
+        return self.body > 0.95 and not self.cut and not 6 < majors < 11
+
     def belief(self, *kinds: RowKind) -> float:
         return float(self.row.marks.shares[list(kinds)].sum())
 
@@ -55,7 +63,10 @@ def _metric(cues: Cues) -> float:
         raise Veto(Reason.CUES_DISAGREE, detail)
     if cues.beside_inches:
         return 10
-    if cues.says_inch and not cues.says_metric:
+    # Beside a clearly metric row that counts past 9, the legend is the other edge's.
+    past_nine = len(printed.numerals) >= 3 and max(n.value for n in printed.numerals) > 9
+    elsewhere = cues.says_metric or (past_nine and cues.belief(*INCH_KINDS) < 0.02)
+    if cues.says_inch and not elsewhere:
         raise Veto(Reason.CUES_DISAGREE, "the ticks look metric, but the legend says inches")
     if printed.starts_again:
         raise Veto(Reason.UNIT_UNKNOWN, "the numerals start again after 9, as tenths of an inch do")
@@ -66,14 +77,17 @@ def _metric(cues: Cues) -> float:
             raise Veto(Reason.UNIT_UNKNOWN, "the ticks may be tenths of an inch")
         if abs(row.marks.tick.ys.mean()) / row.major_px * 10 > _LONGEST_SHORT_TICK_MM:
             raise Veto(Reason.UNIT_UNKNOWN, "the ticks are too long to be a millimetre apart")
-    if not cues.stride and (cues.body < 0.7 or cues.belief(RowKind.COMB) > 0.4):
+    if not cues.stride and (
+        cues.body < 0.7 or (cues.belief(RowKind.COMB) > 0.4 and not cues.no_comb)
+    ):
         raise _unknown("the ticks may be a reticle's or a clear rule's")
+    levels = 2 if cues.says_metric and row.finest == 10 else 3
     if not row.resolved:
         fives_and_tens = row.finest == 2 and row.agreement > 0.9 and row.marks.certainty > 0.95
         if not (fives_and_tens or len(printed.numerals) >= 3):
             reason = Reason.TOO_SMALL if row.major_px < 35 else Reason.BLURRED
             raise Refusal(reason, "neither the finest ticks nor the numerals can be read")
-    elif not cues.stride and (row.levels < 3 or row.agreement < 0.85):
+    elif not cues.stride and (row.levels < levels or row.agreement < 0.85):
         raise _unknown("the ticks are not clearly grouped 1-5-10, and no numerals were read")
     return 10
 
@@ -84,8 +98,8 @@ def _bodiless(cues: Cues) -> None:
 
 
 def _comb(cues: Cues) -> float:
-    if len(cues.printed.numerals) >= 3 and cues.body > 0.7:
-        return _metric(cues)  # the same pattern, numbered, on a body
+    if cues.no_comb or (len(cues.printed.numerals) >= 3 and cues.body > 0.7):
+        return _metric(cues)  # the same pattern, on a body
     if len(cues.printed.numerals) >= 3:
         raise Veto(Reason.UNIT_UNKNOWN, "the comb is numbered like a clear rule in centimetres")
     _bodiless(cues)
@@ -102,8 +116,9 @@ def _reticle(cues: Cues) -> float:
 def _inches(cues: Cues) -> float:
     if not cues.says_inch:
         raise _unknown("the ticks look like inches, but no legend says so")
-    if cues.stride not in (0, 1, 10):
-        raise Veto(Reason.CUES_DISAGREE, "the numerals do not count inches")
+    # Halved again and again, the pattern looks the same from half an inch as from a whole one.
+    if cues.stride != 1:
+        raise Refusal(Reason.CUES_DISAGREE, "no run of numerals counts the inches")
     if cues.belief(*INCH_KINDS) < 0.9 or cues.row.agreement < 0.85 or cues.row.levels < 2:
         raise Refusal(Reason.CUES_DISAGREE, "the ticks are not clearly grouped as inches")
     return INCH_MM

@@ -178,6 +178,9 @@ def stage(
     if face:
         if face.material.opacity < 0.7 and face.stamps:
             _calm(picture, face, rng)
+        if on_skin and rng.hit(0.35):  # hair, under the reticle's glass
+            for _ in range(rng.randint(1, 3)):
+                strands(picture, rng, rng.colour((0, 0.5), (0.03, 0.3)), max(1, size_px[0] // 500))
         cover = paint(picture, face, pose, glyphs, rng)
         if face.has_body and face.width_mm > 5 and rng.hit(staging.fingers):
             finger = lookalikes.finger(rng, glyphs)
