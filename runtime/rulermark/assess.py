@@ -146,7 +146,7 @@ def assess(
     outline_px, best = candidate.outline_px, sightings[0].marks
     if candidate.has_body:
         arms = [row.marks for row in candidate.rows if cross(row.marks, best)]
-        found_px = fine_outline(networks, photo.rgb, [best, *arms[:1]])
+        found_px = fine_outline(networks, photo.rgb, candidate.view, [best, *arms[:1]])
         outline_px = outline_px if found_px is None else found_px
     refused, vetoed = [], []
     for sighting in sightings:

@@ -51,6 +51,7 @@ def check_other_rows(row: Row, rows: list[Row]) -> OtherRows:
     beside_inches = any(
         near(ratio, INCH_MM / 10, 0.22 if other.marks.kind in INCH_KINDS else 0.08)
         for other, ratio in ratios
+        if other.levels >= 2 and other.agreement > 0.8
     )
     alike = []
     for other, ratio in ratios:
@@ -58,6 +59,9 @@ def check_other_rows(row: Row, rows: list[Row]) -> OtherRows:
         by_halves = near(ratio, INCH_MM / 20, 0.1)  # half inches look much like whole ones
         if row.marks.kind == RowKind.METRIC and sure_inches and not (beside_inches or by_halves):
             raise Veto(Reason.CUES_DISAGREE, "the other edge's inches give another scale")
+        sure_metric = other.marks.kind == RowKind.METRIC and other.levels == 3
+        if not metric_look and sure_metric and not near(ratio, 10 / INCH_MM, 0.22):
+            raise Veto(Reason.CUES_DISAGREE, "the other edge's centimetres give another scale")
         if other.marks.kind == row.marks.kind == RowKind.METRIC and other.levels == 3:
             if near(ratio, 1, 0.6 if cross(row.marks, other.marks) else 0.25):
                 alike.append(other)

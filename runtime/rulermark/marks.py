@@ -46,6 +46,14 @@ class Marks:
     def certainty(self) -> float:
         return float(self.shares[self.kind])
 
+    def within(self, start_px: float, end_px: float) -> "Marks":
+        """Only this stretch: the network at times sees a row run on into teeth or wood grain."""
+        span_px = start_px - self.track.step_px / 2, end_px + self.track.step_px / 2
+        present_px = self.present_px[
+            (self.present_px > span_px[0]) & (self.present_px < span_px[1])
+        ]
+        return replace(self, track=replace(self.track, span_px=span_px), present_px=present_px)
+
     def tick_vectors(self, s_px: Floats) -> Floats:
         """From the root to the tip of a shortest tick, at each place."""
         leaning = self.track.normal + np.outer(self.slant(s_px), self.track.direction)

@@ -18,7 +18,7 @@ from .symbols import Detection, detect_symbols
 _DIGIT_FLOOR = 0.25
 _LEGEND_FLOOR = 0.5
 # In steps from the row: (behind the ticks' roots, towards their tips and beyond).
-_REACH = {RowKind.METRIC: (2, 11.5), RowKind.EIGHTHS: (2, 9), RowKind.TENTHS: (2, 9)}
+_REACH = {RowKind.METRIC: (2, 14), RowKind.EIGHTHS: (2, 9), RowKind.TENTHS: (2, 9)}
 _REACH_BOTH_WAYS = (13, 14)
 _LOOKS = ((1, False), (1, True), (0.6, False))  # (zoom, closely)
 _MAX_STEPS = 170
@@ -97,8 +97,11 @@ def read_print(networks: Networks, rgb: Bytes, row: Row) -> Print:
         printed = _read_at(networks, rgb, row, zoom, closely)
         longer = max(best, printed, key=lambda item: len(item.numerals))
         at_each_tick = best.at_each_tick or printed.at_each_tick
-        best = replace(longer, legends=best.legends or printed.legends, at_each_tick=at_each_tick)
+        again = best.starts_again or printed.starts_again
+        legends = best.legends or printed.legends
+        best = replace(longer, starts_again=again, legends=legends, at_each_tick=at_each_tick)
         needs_legend = row.marks.kind in (*INCH_KINDS, RowKind.SPARSE) and not best.legends
-        if (len(best.numerals) > 2 and not needs_legend) or row.marks.kind in BODILESS_KINDS:
+        enough = len(best.numerals) >= np.clip(0.55 * np.ptp(row.ticks.values_mm), 3, 6)
+        if (enough and not needs_legend) or row.marks.kind in BODILESS_KINDS:
             break
     return best

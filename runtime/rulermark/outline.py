@@ -12,7 +12,7 @@ from rulermark_geometry.arrays import Bools, Bytes, Floats
 from .locate import View
 from .marks import Marks
 from .networks import Networks
-from .surround import COLUMNS, ROWS, outline_input, surround_grid, surround_px
+from .surround import COLUMNS, ROWS, cell_centres, outline_input, surround_grid, surround_px
 
 _FINE = 4  # the outline is traced on logits enlarged this much
 
@@ -52,12 +52,21 @@ def rough_outline(view: View, marks: Marks) -> Floats:
     return convex_hull(np.vstack([ticks_hull(marks), *map(view.photo_px, contours)]))
 
 
-def fine_outline(networks: Networks, rgb: Bytes, rows: Sequence[Marks]) -> Floats | None:
+def fine_outline(
+    networks: Networks, rgb: Bytes, view: View, rows: Sequence[Marks]
+) -> Floats | None:
     """The body under one row, or under the two arms of an L. None when none is seen."""
     shapes = []
     for marks in rows:
         track, tick = marks.track, marks.tick_vectors(marks.present_px).mean(axis=0)
-        ((logits,),) = networks.run("outline", outline_input(rgb, surround_grid(track, tick)))
+        grid = surround_grid(track, tick)
+        ((logits,),) = networks.run("outline", outline_input(rgb, grid))
+        # The segmenter knows more of the world, and the outline network more of this ruler.
+        cells = cv2.transform(cell_centres(grid), cv2.invertAffineTransform(view.to_photo))
+        coarse = cv2.remap(
+            view.body, cells, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+        )
+        logits = logits + np.clip(coarse, -4, 4)
         logits = np.asarray(cv2.resize(logits, None, fx=_FINE, fy=_FINE), np.float32)
         seeds = np.linspace((0.25 * COLUMNS, ROWS / 2), (0.75 * COLUMNS, ROWS / 2), 40) * _FINE
         for contour in _contours(logits > 0, seeds):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rulermark_geometry import count_ticks
-from rulermark_geometry.arrays import Bytes, Floats, Picture
+from rulermark_geometry.arrays import Bools, Bytes, Floats, Ints, Picture
 from rulermark_geometry.curves import Curve, smooth_curve
 from rulermark_geometry.plane import Ticks
 from rulermark_geometry.sampling import sample_strip
@@ -13,13 +13,14 @@ from rulermark_geometry.tracing import Traces, trace_ticks
 from rulermark_geometry.valleys import tick_valleys
 
 from .grouping import count_levels
-from .kinds import INCH_MM, Rank, RowKind
+from .kinds import BODILESS_KINDS, INCH_MM, Rank, RowKind
 from .marks import Marks
 from .reasons import Reason, Refusal
 
 _SAMPLES_PER_STEP = 8
 # The fine strip follows the ticks' lean, with a shortest tick from row 5 to row 15.
 _ROWS, _MIDDLE, _TICK_ROWS = 40, 10, 10
+_JUMP = 0.11
 _RESOLVED_PX = 3.5  # ticks closer than this may have run together
 MIN_AGREEMENT = 0.65  # chosen on rendered scenes: see docs/accuracy.md
 
@@ -64,6 +65,18 @@ class Row:
         return float(np.ptp(self.place.ys) / np.ptp(self.place.xs))
 
 
+def _steady(values: Floats, places_px: Floats) -> tuple[Floats, Floats]:
+    """The marks, less those at an end past a jump in pitch, which are false."""
+    jumps = (
+        np.flatnonzero(np.abs(np.diff(np.log(np.diff(places_px) / np.diff(values)))) > _JUMP) + 1
+    )
+    jumps = jumps[(jumps < 4) | (jumps > len(values) - 5)]  # in mid row, its neighbours outvote it
+    bounds = np.concatenate([[0], jumps, [len(values) - 1]])
+    longest = np.diff(bounds).argmax()
+    stretch = slice(bounds[longest], bounds[longest + 1] + 1)
+    return values[stretch], places_px[stretch]
+
+
 def _count(marks: Marks, pattern: Pattern) -> Curve:
     """From value to place, by the rank of marks that reaches furthest in an even row."""
     best: tuple[Floats, Floats] | None = None
@@ -71,6 +84,8 @@ def _count(marks: Marks, pattern: Pattern) -> Curve:
         places_px = marks.places_px[rank]
         counts = count_ticks(places_px, 3 if rank == Rank.MINOR else 8)
         values, places_px = counts[np.isfinite(counts)] / parts, places_px[np.isfinite(counts)]
+        if rank != Rank.MINOR and pattern.minors > 1:
+            values, places_px = _steady(values, places_px)
         if len(values) < (5 if rank == Rank.MINOR else 3):
             continue
         steps = np.ptp(places_px) / np.ptp(values) / marks.track.step_px
@@ -165,7 +180,11 @@ def _match(
         after = np.searchsorted(marks.present_px, s_px - step_px).clip(0, len(marks.present_px) - 1)
         return np.asarray(np.abs(marks.present_px[after] - s_px) <= step_px)
 
-    counts = counts[seen(place(counts / parts))]
+    # Past the counted marks, a faint ripple would be the best valley there is: ask for a mark too.
+    expected_px = place(counts / parts)
+    marked = np.abs(expected_px[:, None] - marks.places_px[Rank.MINOR]).min(1, initial=np.inf)
+    counted = (expected_px > place.ys[0] - step_px / 2) & (expected_px < place.ys[-1] + step_px / 2)
+    counts = counts[seen(expected_px) & (counted | (marked < 0.4 * step_px))]
     places_px, strengths = (column[seen(valleys[0])] for column in valleys)
     if not len(places_px) or len(counts) < 3:
         return _Match(np.empty(0), np.empty(0), 0, 0, parts)
@@ -193,7 +212,26 @@ def _match(
         crowds = np.searchsorted(between, between + window) - np.arange(len(between))
         if division > 1 and crowds.max(initial=0) >= 0.75 * (division - 1) * window:
             finest = parts * division
-    return _Match(counts[hit] / parts, places_px[nearest[hit]], hit.mean(), max(purities), finest)
+    kept = hit & _solid(counts, hit)
+    return _Match(counts[kept] / parts, places_px[nearest[kept]], hit.mean(), max(purities), finest)
+
+
+def _solid(counts: Ints, hit: Bools) -> Bools:
+    """From the first good run of hits to the last: any texture past the row gives a few."""
+    found = counts[hit]
+    run = min(6, len(found))
+    starts = np.flatnonzero(found[run - 1 :] - found[: len(found) - run + 1] <= run)
+    if not len(starts):
+        return hit
+    return np.asarray((counts >= found[starts[0]]) & (counts <= found[starts[-1] + run - 1]))
+
+
+def _flat_ticks(marks: Marks, match: _Match) -> Ticks:
+    """A reticle is on the dermoscope's glass, square to the lens, whatever a hair suggests."""
+    points_px = marks.track.points(match.places_px)
+    dx, dy = (points_px[-1] - points_px[0]) / np.linalg.norm(points_px[-1] - points_px[0])
+    count = len(points_px)
+    return Ticks(points_px, match.values, np.tile((-dy, dx), (count, 1)), np.ones(count))
 
 
 def _ticks(strip: FineStrip, match: _Match, traces: Traces, short: np.ndarray) -> Ticks:
@@ -264,7 +302,9 @@ def refine(rgb: Bytes, marks: Marks) -> Row:
     elif marks.kind != RowKind.PLAIN and fine.finest == 10:
         short[:] = False
     _, trust, _ = smooth_curve(match.values, match.places_px, 1, max(0.15, minor_px / 200))
-    ticks = _ticks(strip, match, traces, short)
+    flat = marks.kind in BODILESS_KINDS
+    ticks = _flat_ticks(marks, match) if flat else _ticks(strip, match, traces, short)
     kept = trust > 0.3
     ticks = Ticks(*(column[kept] for column in vars(ticks).values()))
+    marks = marks.within(*match.places_px[[0, -1]])
     return Row(marks, ticks, place, match is fine, levels, match.finest, match.agreement)

@@ -59,7 +59,7 @@ def _numbers(digits: list[Detection], axis: int, way: int) -> _Numbers:
 def _credible(scores: Floats, lined: int, stride: float, reach: float) -> bool:
     """Misread digits can agree by chance, so a short or odd run needs more to stand on.
 
-    Even two numerals may rise by a half: that shows that half millimetres were taken for whole ones.
+    Even two may rise by a half, which shows that half millimetres were taken for whole ones.
     """
     usual = abs(stride) in (1, 10)
     if not (usual or scores.min() > _SURE):
@@ -79,7 +79,7 @@ def _starts_again(values: Floats, ticks: Floats, members: Ints, stride: float) -
     counts = values[members[0]] + stride * (ticks - ticks[members[0]])
     again = (values == counts % 10) & (values != counts) & (values > 0)
     tens = (counts % 10 == 0) & (values >= 10) & (values % 10 == 0)
-    return bool(len(set(counts[again])) >= 2 and not tens.any())
+    return bool(len(set(counts[again])) >= (1 if len(members) > 4 else 2) and not tens.any())
 
 
 def _longest(numbers: _Numbers, places: Floats) -> Run | None:

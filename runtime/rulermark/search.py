@@ -10,22 +10,24 @@ import numpy as np
 from rulermark_geometry.arrays import Bytes, Floats
 
 from .kinds import BODILESS_KINDS
-from .locate import band_tracks, body_track, whole_view
+from .locate import View, band_tracks, body_track, whole_view
 from .marks import Marks
 from .networks import Networks
 from .outline import rough_outline, ticks_hull
 from .refine import Row
-from .sighting import STRONG_BAND, Sighting, sight
+from .sighting import Sighting, sight
 from .track import Track
 
 # The usual frame; then a larger one for small rulers, and a smaller one for close-ups.
 _FRAME_SIDES_PX = (480, 864, 224)
+_STRONG_BAND = 0.6  # once a row is read, weaker bands are not followed
 
 
 @dataclass(eq=False)
 class Candidate:
     """The rows seen on one object."""
 
+    view: View
     outline_px: Floats
     has_body: bool
     sightings: list[Sighting] = field(default_factory=list)
@@ -60,7 +62,7 @@ def search(
     for band, track in tracks:
         read = [s.marks for s in sightings if isinstance(s.row, Row) and s.confirmed]
         known = [*read, *vetoed]
-        if (read and band < STRONG_BAND) or any(_along(track, marks) for marks in known):
+        if (read and band < _STRONG_BAND) or any(_along(track, marks) for marks in known):
             continue
         sighting = sight(networks, rgb, view, track, band)
         if sighting and not any(_along(sighting.marks.track, marks) for marks in known):
@@ -74,7 +76,7 @@ def search(
         elif sighting.confirmed:
             has_body = sighting.body > (0.5 if marks.kind in BODILESS_KINDS else 0.25)
             outline_px = rough_outline(view, marks) if has_body else ticks_hull(marks)
-            candidates.append(Candidate(outline_px, has_body, [sighting]))
+            candidates.append(Candidate(view, outline_px, has_body, [sighting]))
     return candidates
 
 

@@ -19,8 +19,8 @@ from .reasons import Reason, Refusal
 from .refine import Row, refine
 from .track import Track
 
-STRONG_BAND = 0.6
-_ZOOMS = (1, 0.45, 2.2)
+_WORTH_ZOOMING = 0.45
+_ZOOMS = (1, 2.4, 0.45)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +47,8 @@ class Sighting:
         marks = self.marks
         fits_body = self.body < 0.3 if marks.kind in BODILESS_KINDS else self.body > 0.7
         sure = self.band > 0.7 and fits_body and marks.presence > 0.95
+        if marks.kind == RowKind.PROBE:  # too thin for the segmenter to be sure of
+            sure = min(marks.certainty, marks.presence) > 0.98
         if isinstance(self.row, Refusal):
             return sure and marks.certainty > 0.9 and len(marks.places_px[Rank.FINE]) >= 4
         grouped = self.row.levels >= 2 or (marks.kind == RowKind.BLOCK and self.row.finest == 10)
@@ -59,20 +61,21 @@ class Sighting:
 
 
 def _check(networks: Networks, rgb: Bytes, view: View, marks: Marks, band: float) -> Sighting:
-    seen = partial(Sighting, marks, band=band, body=body_share(view, marks))
-    if marks.kind == RowKind.PROBE:
-        return seen(Refusal(Reason.UNIT_UNKNOWN, "this looks like a periodontal probe"))
     try:
+        if marks.kind == RowKind.PROBE:
+            raise Refusal(Reason.UNIT_UNKNOWN, "this looks like a periodontal probe")
         row = refine(rgb, marks)
     except Refusal as refusal:
-        return seen(Refusal(refusal.reason, refusal.detail))  # its traceback would hold the photo
-    return seen(row, printed=cache(partial(read_print, networks, rgb, row)))
+        why = Refusal(refusal.reason, refusal.detail)  # its traceback would keep the photo alive
+        return Sighting(marks, why, band, body_share(view, marks))
+    printed = cache(partial(read_print, networks, rgb, row))
+    return Sighting(row.marks, row, band, body_share(view, row.marks), printed)
 
 
 def sight(networks: Networks, rgb: Bytes, view: View, track: Track, band: float) -> Sighting | None:
     """The best that can be made of one track, at other zooms too if the band is strong."""
     best = None
-    for zoom in _ZOOMS if band > STRONG_BAND else _ZOOMS[:1]:
+    for zoom in _ZOOMS if band > _WORTH_ZOOMING else _ZOOMS[:1]:
         step_px = track.step_px * zoom
         if best and abs(math.log2(best.marks.track.step_px / step_px)) < 0.5:
             continue

@@ -37,6 +37,10 @@ def surround_grid(track: Track, tick: Floats) -> Picture:
     return np.asarray(cv2.merge(planes), np.float32)
 
 
+def cell_centres(grid: Picture) -> Picture:
+    return grid[_FINE // 2 :: _FINE, _FINE // 2 :: _FINE]
+
+
 def sample_surround(image: Bytes | Picture, grid: Picture, outside: float = 0) -> np.ndarray:
     fine = cv2.remap(image, grid, None, cv2.INTER_LINEAR, borderValue=(outside,) * 3)
     return np.asarray(cv2.resize(fine, (COLUMNS, ROWS), interpolation=cv2.INTER_AREA))
@@ -44,7 +48,7 @@ def sample_surround(image: Bytes | Picture, grid: Picture, outside: float = 0) -
 
 def outline_input(rgb: Bytes, grid: Picture) -> Picture:
     """(4, ROWS, COLUMNS): the colours, and 1 where they lie in the photo."""
-    x, y = grid[_FINE // 2 :: _FINE, _FINE // 2 :: _FINE].transpose(2, 0, 1)
+    x, y = cell_centres(grid).transpose(2, 0, 1)
     inside = (x > 0) & (x < rgb.shape[1] - 1) & (y > 0) & (y < rgb.shape[0] - 1)
     colours = segmenter_input(sample_surround(rgb, grid, 116))
     return np.concatenate([colours, inside[None]], dtype=np.float32)

@@ -16,7 +16,7 @@ _LEGEND_MM = {"mm": 1.0, "cm": 10.0, "inch": INCH_MM}
 _SURE = 0.8  # of the kind, with nothing printed to bear it out
 # The most belief in inches that a row may carry: when its ends, where an inch legend would be,
 # are out of the photo; and when they are in it.
-_DOUBT_CUT, _DOUBT_WHOLE = 0.15, 0.5
+_DOUBT_CUT, _DOUBT_WHOLE = 0.15, 0.6
 _LONGEST_SHORT_TICK_MM = 5.5  # longer in proportion, and the ticks are finer than millimetres
 
 
@@ -44,9 +44,10 @@ class Cues:
 
     @property
     def no_comb(self) -> bool:
-        """It is surely on a body, and whole, and not the ten major steps that a comb has."""
+        """A network is sure that it is a rule, and it is whole, but not ten major steps long."""
         majors = float(np.ptp(self.row.ticks.values_mm))
-        return self.body > 0.95 and not self.cut and not 6 < majors < 11
+        sure = self.body > 0.95 or self.belief(RowKind.METRIC) > 0.97
+        return sure and not self.cut and not 6 < majors < 11
 
     def belief(self, *kinds: RowKind) -> float:
         return float(self.row.marks.shares[list(kinds)].sum())
@@ -61,6 +62,12 @@ def _metric(cues: Cues) -> float:
     if cues.stride not in (0, 1, 10):
         detail = f"the numerals rise by {cues.stride:g} where the ticks say 10 mm"
         raise Veto(Reason.CUES_DISAGREE, detail)
+    # Ticks that are half seen, or whose fives are not longer, may be half millimetres.
+    doubtful = row.agreement < 0.8 or (
+        row.levels == 1 and not (cues.stride and row.agreement > 0.9)
+    )
+    if doubtful and len(printed.numerals) < 3:
+        raise _unknown("the ticks are not clearly grouped, and too few numerals were read")
     if cues.beside_inches:
         return 10
     # Beside a clearly metric row that counts past 9, the legend is the other edge's.
@@ -77,11 +84,10 @@ def _metric(cues: Cues) -> float:
             raise Veto(Reason.UNIT_UNKNOWN, "the ticks may be tenths of an inch")
         if abs(row.marks.tick.ys.mean()) / row.major_px * 10 > _LONGEST_SHORT_TICK_MM:
             raise Veto(Reason.UNIT_UNKNOWN, "the ticks are too long to be a millimetre apart")
-    if not cues.stride and (
-        cues.body < 0.7 or (cues.belief(RowKind.COMB) > 0.4 and not cues.no_comb)
-    ):
+    if not (cues.stride or cues.no_comb) and (cues.body < 0.7 or cues.belief(RowKind.COMB) > 0.4):
         raise _unknown("the ticks may be a reticle's or a clear rule's")
-    levels = 2 if cues.says_metric and row.finest == 10 else 3
+    # A third length rules out fiftieths of an inch; so does a legend, or seeing that there is none.
+    levels = 2 if (cues.says_metric or not cues.cut) and row.finest == 10 else 3
     if not row.resolved:
         fives_and_tens = row.finest == 2 and row.agreement > 0.9 and row.marks.certainty > 0.95
         if not (fives_and_tens or len(printed.numerals) >= 3):
@@ -93,6 +99,8 @@ def _metric(cues: Cues) -> float:
 
 
 def _bodiless(cues: Cues) -> None:
+    if cues.body > 0.7:
+        raise Veto(Reason.UNIT_UNKNOWN, "the ticks look like a reticle's, but lie on a body")
     if cues.body > 0.5 or cues.row.marks.certainty < _SURE or cues.says_inch:
         raise _unknown("the ticks may be a reticle's or a rule's")
 
@@ -114,6 +122,8 @@ def _reticle(cues: Cues) -> float:
 
 
 def _inches(cues: Cues) -> float:
+    if cues.row.marks.kind == RowKind.TENTHS and cues.says_metric and not cues.says_inch:
+        return _metric(cues)  # the same pattern, and the legend settles it
     if not cues.says_inch:
         raise _unknown("the ticks look like inches, but no legend says so")
     # Halved again and again, the pattern looks the same from half an inch as from a whole one.
@@ -133,9 +143,13 @@ def _whole_units(cues: Cues) -> float:
             return 10
         if cues.printed.at_each_tick in ("cm", "inch") and cues.stride != 10:
             return _LEGEND_MM[cues.printed.at_each_tick]
-        steps_mm = {_LEGEND_MM[legend] * cues.stride for legend in cues.printed.legends}
-        if len(steps_mm := steps_mm & {10, INCH_MM}) == 1 and cues.says_metric != cues.says_inch:
-            return steps_mm.pop()
+        # A lone "inch" is not enough: it may be another row's, or a long word misread.
+        if (
+            ("cm" if cues.stride == 1 else "mm") in cues.printed.legends
+            and cues.stride
+            and not cues.says_inch
+        ):
+            return 10
     raise _unknown("the ticks are not grouped, and no legend with numerals gives their unit")
 
 
