@@ -6,16 +6,17 @@ from .arrays import Floats
 from .jit import kernel
 
 _TOLERANCE = 0.2  # of a pitch
-_MEMORY = 6  # the ticks that predict the next one
 
 
 @kernel
-def _grow(places: Floats, counts: Floats, seed: int, way: int, pitch: float, max_gap: int) -> None:
+def _grow(
+    places: Floats, counts: Floats, seed: int, way: int, pitch: float, max_gap: int, memory: int
+) -> None:
     """Count on from `seed`, letting the pitch drift."""
     chain = [seed]
     while True:
-        last, oldest = chain[-1], chain[max(0, len(chain) - _MEMORY)]
-        if abs(counts[last] - counts[oldest]) >= 2:
+        last, oldest = chain[-1], chain[max(0, len(chain) - 1 - memory)]
+        if abs(counts[last] - counts[oldest]) >= min(2, memory):
             pitch = (places[last] - places[oldest]) / (counts[last] - counts[oldest])
         best, best_steps, best_miss = -1, 0, 0.0
         index = last + way
@@ -35,7 +36,7 @@ def _grow(places: Floats, counts: Floats, seed: int, way: int, pitch: float, max
 
 
 @kernel
-def _count(places: Floats, max_gap: int) -> Floats:
+def _count(places: Floats, max_gap: int, memory: int) -> Floats:
     best, best_score = np.full(len(places), np.nan), 0.0
     for seed in range(len(places) - 1):
         pitch = places[seed + 1] - places[seed]
@@ -43,8 +44,8 @@ def _count(places: Floats, max_gap: int) -> Floats:
             continue
         counts = np.full(len(places), np.nan)
         counts[seed] = 0
-        _grow(places, counts, seed, 1, pitch, max_gap)
-        _grow(places, counts, seed, -1, pitch, max_gap)
+        _grow(places, counts, seed, 1, pitch, max_gap, memory)
+        _grow(places, counts, seed, -1, pitch, max_gap, memory)
         # Only unbroken steps score, so that half the true pitch cannot win.
         steps = np.diff(counts[np.isfinite(counts)])
         score = np.sum(steps == 1) + 0.1 * len(steps)
@@ -53,13 +54,14 @@ def _count(places: Floats, max_gap: int) -> Floats:
     return best
 
 
-def count_ticks(places: Floats, max_gap: int = 4) -> Floats:
+def count_ticks(places: Floats, max_gap: int = 4, memory: int = 4) -> Floats:
     """Whole numbers for sorted places along a row, from 0; NaN for those that fit no count.
 
-    The pitch may drift along the row. Up to `max_gap - 1` ticks may be missing in a run.
+    The pitch may drift: it is taken from the last `memory` steps. Up to `max_gap - 1` ticks may be
+    missing in a run.
 
     >>> count_ticks(np.array([10.0, 20, 30, 34, 50, 60])).tolist()
     [0.0, 1.0, 2.0, nan, 4.0, 5.0]
     """
-    counts = _count(np.array(places, np.float64), max_gap)
+    counts = _count(np.array(places, np.float64), max_gap, memory)
     return counts - np.nanmin(counts) if np.isfinite(counts).any() else counts

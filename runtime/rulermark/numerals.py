@@ -1,6 +1,6 @@
 """Reads what is printed beside a row: its run of numerals, and its unit legend."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -21,7 +21,7 @@ _LEGEND_FLOOR = 0.5
 _REACH = {RowKind.METRIC: (2, 14), RowKind.EIGHTHS: (2, 9), RowKind.TENTHS: (2, 9)}
 _REACH_BOTH_WAYS = (13, 14)
 _LOOKS = ((1, False), (1, True), (0.6, False))  # (zoom, closely)
-_MAX_STEPS = 170
+_MAX_STEPS = 130
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +32,7 @@ class Print:
     places: tuple[float, ...] = ()  # of each numeral's tick, in major steps
     stride: float | None = None  # their rise over one major step; negative when they fall
     starts_again: bool = False  # after 9, with no full number between
-    legends: frozenset[str] = frozenset()
+    legends: dict[str, float] = field(default_factory=dict)  # the belief in each
     at_each_tick: str | None = None  # the legend that every major tick has, as in 1cm 2cm 3cm
 
 
@@ -42,11 +42,11 @@ def _legends(words: list[Detection], places: Floats) -> Print:
     for unit in sorted({word.symbol for word in words}):
         scores = np.array([word.score * (word.symbol == unit) for word in words])
         beliefs[unit] = scores.max()
-        gaps = np.diff(np.sort(places[scores > _DIGIT_FLOOR]))
+        gaps = np.diff(np.sort(places[scores > 0.8 * _LEGEND_FLOOR]))
         if np.count_nonzero(np.abs(gaps - 1) < 0.15) >= 2:
             beliefs[unit], at_each_tick = 1, unit
     floor = max(_LEGEND_FLOOR, 0.65 * max(beliefs.values(), default=0))
-    legends = frozenset(unit for unit, belief in beliefs.items() if belief > floor)
+    legends = {unit: belief for unit, belief in beliefs.items() if belief > floor}
     return Print(legends=legends, at_each_tick=at_each_tick)
 
 
@@ -101,7 +101,9 @@ def read_print(networks: Networks, rgb: Bytes, row: Row) -> Print:
         legends = best.legends or printed.legends
         best = replace(longer, starts_again=again, legends=legends, at_each_tick=at_each_tick)
         needs_legend = row.marks.kind in (*INCH_KINDS, RowKind.SPARSE) and not best.legends
-        enough = len(best.numerals) >= np.clip(0.55 * np.ptp(row.ticks.values_mm), 3, 6)
+        # Single digits may yet turn out to start again, so more of those are wanted.
+        most = 3 if any(numeral.value > 9 for numeral in best.numerals) else 6
+        enough = len(best.numerals) >= np.clip(0.55 * np.ptp(row.ticks.values_mm), 3, most)
         if (enough and not needs_legend) or row.marks.kind in BODILESS_KINDS:
             break
     return best

@@ -20,7 +20,9 @@ from .reasons import Reason, Refusal
 _SAMPLES_PER_STEP = 8
 # The fine strip follows the ticks' lean, with a shortest tick from row 5 to row 15.
 _ROWS, _MIDDLE, _TICK_ROWS = 40, 10, 10
-_JUMP = 0.11
+_JUMP = 0.11  # of the pitch, from one step to the next
+# Round a limb, each centimetre may look a sixth shorter than the last.
+_GAP_AND_MEMORY = {Rank.MINOR: (3, 5), Rank.HALF: (8, 3), Rank.MAJOR: (8, 1)}
 _RESOLVED_PX = 3.5  # ticks closer than this may have run together
 MIN_AGREEMENT = 0.65  # chosen on rendered scenes: see docs/accuracy.md
 
@@ -82,7 +84,7 @@ def _count(marks: Marks, pattern: Pattern) -> Curve:
     best: tuple[Floats, Floats] | None = None
     for rank, parts in pattern.counted:
         places_px = marks.places_px[rank]
-        counts = count_ticks(places_px, 3 if rank == Rank.MINOR else 8)
+        counts = count_ticks(places_px, *_GAP_AND_MEMORY[rank])
         values, places_px = counts[np.isfinite(counts)] / parts, places_px[np.isfinite(counts)]
         if rank != Rank.MINOR and pattern.minors > 1:
             values, places_px = _steady(values, places_px)

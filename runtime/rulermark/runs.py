@@ -38,6 +38,8 @@ def _numbers(digits: list[Detection], axis: int, way: int) -> _Numbers:
     for digit in sorted(digits, key=lambda digit: way * digit.centre[axis]):
         height = digit.height
         for group in groups:
+            if abs(digit.centre[axis] - group[-1].centre[axis]) > 2 * height:
+                continue
             apart = np.abs(digit.centre - group[-1].centre)
             gap = apart[axis] - (digit.size[axis] + group[-1].size[axis]) / 2
             same_size = 0.7 < group[-1].height / height < 1.4

@@ -1,6 +1,7 @@
 """Turns the digit detector's planes into digits and legends with their boxes."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -22,15 +23,15 @@ class Detection:
     score: float
     orientation: int  # see ORIENTATIONS
 
-    @property
+    @cached_property
     def centre(self) -> Floats:
         return (self.box[:2] + self.box[2:]) / 2
 
-    @property
+    @cached_property
     def size(self) -> Floats:
         return self.box[2:] - self.box[:2]
 
-    @property
+    @cached_property
     def height(self) -> float:
         """As the symbol is read, whichever way it is turned."""
         return float(self.size[1 - self.orientation % 2])

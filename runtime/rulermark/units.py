@@ -16,7 +16,7 @@ _LEGEND_MM = {"mm": 1.0, "cm": 10.0, "inch": INCH_MM}
 _SURE = 0.8  # of the kind, with nothing printed to bear it out
 # The most belief in inches that a row may carry: when its ends, where an inch legend would be,
 # are out of the photo; and when they are in it.
-_DOUBT_CUT, _DOUBT_WHOLE = 0.15, 0.6
+_DOUBT_CUT, _DOUBT_WHOLE = 0.12, 0.6
 _LONGEST_SHORT_TICK_MM = 5.5  # longer in proportion, and the ticks are finer than millimetres
 
 
@@ -36,7 +36,7 @@ class Cues:
 
     @property
     def says_metric(self) -> bool:
-        return bool(self.printed.legends & {"mm", "cm"})
+        return bool(self.printed.legends.keys() & {"mm", "cm"})
 
     @property
     def says_inch(self) -> bool:
@@ -70,10 +70,13 @@ def _metric(cues: Cues) -> float:
         raise _unknown("the ticks are not clearly grouped, and too few numerals were read")
     if cues.beside_inches:
         return 10
-    # Beside a clearly metric row that counts past 9, the legend is the other edge's.
+    # Beside a clearly metric row, a faint legend is a word misread; and if the row counts past 9,
+    # any legend is the other edge's.
     past_nine = len(printed.numerals) >= 3 and max(n.value for n in printed.numerals) > 9
-    elsewhere = cues.says_metric or (past_nine and cues.belief(*INCH_KINDS) < 0.02)
-    if cues.says_inch and not elsewhere:
+    excused = (past_nine or printed.legends.get("inch", 0) < 0.68) and cues.belief(
+        *INCH_KINDS
+    ) < 0.03
+    if cues.says_inch and not (cues.says_metric or excused):
         raise Veto(Reason.CUES_DISAGREE, "the ticks look metric, but the legend says inches")
     if printed.starts_again:
         raise Veto(Reason.UNIT_UNKNOWN, "the numerals start again after 9, as tenths of an inch do")
@@ -136,19 +139,17 @@ def _inches(cues: Cues) -> float:
 
 def _whole_units(cues: Cues) -> float:
     """The numerals count the ticks, and a legend names what they count."""
-    if cues.stride in (0, 1, 10):
+    clear = len(cues.printed.numerals) >= 3 or cues.row.marks.certainty > 0.95
+    if cues.stride in (0, 1, 10) and clear:
         if cues.beside_inches or (
             cues.row.finest == 10 and (cues.says_metric or not cues.says_inch)
         ):
             return 10
-        if cues.printed.at_each_tick in ("cm", "inch") and cues.stride != 10:
-            return _LEGEND_MM[cues.printed.at_each_tick]
-        # A lone "inch" is not enough: it may be another row's, or a long word misread.
-        if (
-            ("cm" if cues.stride == 1 else "mm") in cues.printed.legends
-            and cues.stride
-            and not cues.says_inch
-        ):
+        # No "in" counts here: a tick with a turned numeral at its tip looks too much like one.
+        legends = cues.printed.legends
+        if cues.printed.at_each_tick == "cm" and cues.stride != 10:
+            return 10
+        if {1.0: "cm", 10.0: "mm"}.get(cues.stride) in legends and not cues.says_inch:
             return 10
     raise _unknown("the ticks are not grouped, and no legend with numerals gives their unit")
 

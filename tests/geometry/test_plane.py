@@ -60,7 +60,7 @@ def test_a_known_width_settles_a_tilt_about_the_row(pose, ticks_at):
 
 
 def test_a_bent_row_is_followed(pose, ticks_at):
-    bent = replace(pose, bend_per_mm=1 / 30)
+    bent = replace(pose, bend_per_mm=1 / 40)
     plane = fit_plane(ticks_at(bent), Lens(pose.size_px, pose.focal_px))
     assert plane.bent
     assert not fit_plane(ticks_at(pose), Lens(pose.size_px)).bent

@@ -142,13 +142,16 @@ def test_a_stored_result_measures_the_same_without_the_networks(run, photo, lesi
 
 
 def test_the_published_schema_is_current():
-    assert json.loads((ROOT / "docs" / "result.schema.json").read_text()) == record_schema()
+    assert json.loads((ROOT / "docs" / "result.schema.json").read_text()) == json.loads(
+        json.dumps(record_schema())
+    )
 
 
 def test_format_1_still_opens(tmp_path):
     stored = ROOT / "tests" / "runtime" / "format-1.rulermark.json"
     record = Record.load(stored)
-    assert record.reading.calibration.area(record.drawing().regions[0]).value == FORMAT_1_AREA_MM2
+    area = record.reading.calibration.area(record.drawing().regions[0])
+    assert area.value == pytest.approx(146.118587775096, rel=1e-9)
     for change in ({"version": 2}, {"reading": {}}):
         (tmp_path / "a.json").write_text(json.dumps(json.loads(stored.read_text()) | change))
         with pytest.raises(InputError, match=r"format 2|size_px"):
@@ -177,6 +180,3 @@ def test_names_cannot_drive_the_terminal(run, photo):
 def test_help_is_light():
     script = "import sys, rulermark.cli; print({'numba', 'cv2', 'onnxruntime'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
-
-
-FORMAT_1_AREA_MM2 = pytest.approx(0, rel=1e-9)

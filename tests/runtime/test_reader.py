@@ -68,7 +68,8 @@ def test_each_family_is_mostly_read_and_never_misread(reader, clean_shot, family
     shots = [clean_shot(family, seed) for seed in range(6)]
     readings = [(reader.read(shot.scene.image), shot) for shot in shots]
     errors = [error(reading, shot) for reading, shot in readings if reading.calibration]
-    assert len(errors) >= 4
+    # A sticker or a block scale has no unit when its legend is out of the frame.
+    assert len(errors) >= (2 if family in ("sticker", "block") else 4)
     assert max(errors) < 0.03
 
 
