@@ -1,53 +1,23 @@
-"""Counts a row's marks, finds its ticks again as valleys, and lets each check the other."""
+"""Finds a row's ticks again as valleys, and lets marks and valleys check each other."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from rulermark_geometry import count_ticks
-from rulermark_geometry.arrays import Bools, Bytes, Floats, Ints, Picture
+from rulermark_geometry.arrays import Bools, Bytes, Floats, Ints
 from rulermark_geometry.curves import Curve, smooth_curve
 from rulermark_geometry.plane import Ticks
-from rulermark_geometry.sampling import sample_strip
 from rulermark_geometry.tracing import Traces, trace_ticks
-from rulermark_geometry.valleys import tick_valleys
 
+from .counting import PATTERNS, count_marks
+from .fine_strip import MIDDLE, SAMPLES_PER_STEP, TICK_ROWS, FineStrip
 from .grouping import count_levels
-from .kinds import BODILESS_KINDS, INCH_MM, Rank, RowKind
+from .kinds import BODILESS_KINDS, Rank, RowKind
 from .marks import Marks
 from .reasons import Reason, Refusal
 
-_SAMPLES_PER_STEP = 8
-# The fine strip follows the ticks' lean, with a shortest tick from row 5 to row 15.
-_ROWS, _MIDDLE, _TICK_ROWS = 40, 10, 10
-_JUMP = 0.11  # of the pitch, from one step to the next
-# Round a limb, each centimetre may look a sixth shorter than the last.
-_GAP_AND_MEMORY = {Rank.MINOR: (3, 5), Rank.HALF: (8, 3), Rank.MAJOR: (8, 1)}
 _RESOLVED_PX = 3.5  # ticks closer than this may have run together
 MIN_AGREEMENT = 0.65  # chosen on rendered scenes: see docs/accuracy.md
-
-
-@dataclass(frozen=True)
-class Pattern:
-    """How a kind of row is counted. Its unit here is the major step, of a length not yet known."""
-
-    steps: float  # in one major step
-    minors: int  # ticks in one major step
-    counted: tuple[tuple[Rank, int], ...]  # ranks to count by, with their marks in one major step
-    finer: tuple[int, ...] = (1,)  # how its minor steps may be divided further
-
-
-_GROUPED = ((Rank.HALF, 2), (Rank.MAJOR, 1), (Rank.MINOR, 10))
-PATTERNS = {
-    RowKind.METRIC: Pattern(10, 10, _GROUPED, (1, 2)),
-    RowKind.EIGHTHS: Pattern(INCH_MM / 1.5, 8, ((Rank.HALF, 2), (Rank.MINOR, 8)), (1, 2, 4)),
-    RowKind.TENTHS: Pattern(INCH_MM / 1.5, 10, _GROUPED, (1, 2, 5)),
-    RowKind.COMB: Pattern(1 / 0.12, 10, _GROUPED),
-    RowKind.RETICLE: Pattern(5 / 0.3, 5, ((Rank.MINOR, 5),)),
-    RowKind.SPARSE: Pattern(9, 1, ((Rank.MAJOR, 1),), (1, 2)),
-    RowKind.BLOCK: Pattern(8, 1, ((Rank.MAJOR, 1),), (1, 10)),
-    RowKind.PLAIN: Pattern(1.25, 1, ((Rank.MINOR, 1),)),
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,90 +35,6 @@ class Row:
     @property
     def major_px(self) -> float:
         return float(np.ptp(self.place.ys) / np.ptp(self.place.xs))
-
-
-def _steady(values: Floats, places_px: Floats) -> tuple[Floats, Floats]:
-    """The marks, less those at an end past a jump in pitch, which are false."""
-    jumps = (
-        np.flatnonzero(np.abs(np.diff(np.log(np.diff(places_px) / np.diff(values)))) > _JUMP) + 1
-    )
-    jumps = jumps[(jumps < 4) | (jumps > len(values) - 5)]  # in mid row, its neighbours outvote it
-    bounds = np.concatenate([[0], jumps, [len(values) - 1]])
-    longest = np.diff(bounds).argmax()
-    stretch = slice(bounds[longest], bounds[longest + 1] + 1)
-    return values[stretch], places_px[stretch]
-
-
-def _count(marks: Marks, pattern: Pattern) -> Curve:
-    """From value to place, by the rank of marks that reaches furthest in an even row."""
-    best: tuple[Floats, Floats] | None = None
-    for rank, parts in pattern.counted:
-        places_px = marks.places_px[rank]
-        counts = count_ticks(places_px, *_GAP_AND_MEMORY[rank])
-        values, places_px = counts[np.isfinite(counts)] / parts, places_px[np.isfinite(counts)]
-        if rank != Rank.MINOR and pattern.minors > 1:
-            values, places_px = _steady(values, places_px)
-        if len(values) < (5 if rank == Rank.MINOR else 3):
-            continue
-        steps = np.ptp(places_px) / np.ptp(values) / marks.track.step_px
-        plausible = 0.72 < steps / pattern.steps < 1.4
-        if plausible and (best is None or np.ptp(values) > np.ptp(best[0]) * 1.15 + 0.3):
-            best = values, places_px
-    if best is None:
-        raise Refusal(Reason.TOO_LITTLE_IN_VIEW, "too few marks in an even row")
-    values, places_px = best
-    place = smooth_curve(values, places_px, 1, marks.track.step_px / 20)[0]
-    if np.any(np.diff(place.ys) <= 0):
-        raise Refusal(Reason.CUES_DISAGREE, "the marks make no even row")
-    if pattern.minors == 1:
-        return place
-    # Shift the values so that the longest ticks are whole, or failing those the halves.
-    for rank in (Rank.MAJOR, Rank.HALF):
-        longest = place.inverse(marks.places_px[rank])
-        longest = longest[(longest > values[0] - 0.1) & (longest < values[-1] + 0.1)]
-        if len(longest):
-            phases = np.rint(longest * pattern.minors).astype(int) % pattern.minors
-            return Curve(place.xs - np.bincount(phases).argmax() / pattern.minors, place.ys)
-    raise Refusal(Reason.TOO_LITTLE_IN_VIEW, "no long tick is in view")
-
-
-@dataclass(frozen=True, eq=False)
-class FineStrip:
-    """The photo's own pixels along a row, with the ticks upright and dark."""
-
-    marks: Marks
-    s_px: Floats
-    picture: Picture
-
-    @classmethod
-    def cut(cls, rgb: Bytes, marks: Marks, span_px: Floats) -> "FineStrip":
-        pitch_px = marks.track.step_px / _SAMPLES_PER_STEP
-        s_px = replace(marks.track, span_px=(span_px[0], span_px[1])).columns(pitch_px)
-        across_px = marks.tick_vectors(s_px) / _TICK_ROWS
-        centres_px = marks.track.points(s_px) + across_px * ((_ROWS - 1) / 2 - _MIDDLE)
-        picture = sample_strip(rgb, centres_px, marks.track.direction * pitch_px, across_px, _ROWS)
-        strip = cls(marks, s_px, picture)
-        at_px, profile = np.concatenate(marks.places_px), strip.profile()
-        on, before, after = (
-            np.interp(at_px + shift * marks.track.step_px, s_px, profile)
-            for shift in (0, -0.5, 0.5)
-        )
-        light_ticks = np.nansum(np.clip(2 * on - before - after, -20, 20)) > 0
-        return cls(marks, s_px, -picture) if light_ticks else strip
-
-    def profile(self, first: int = _MIDDLE - 2, last: int = _MIDDLE + 3) -> Floats:
-        rows = self.picture[first : last + 1]
-        counts = np.isfinite(rows).sum(axis=0)
-        means = np.nansum(rows, axis=0) / np.where(counts, counts, np.nan)
-        return np.convolve(means, (0.25, 0.5, 0.25), "same")
-
-    def columns(self, s_px: Floats) -> Floats:
-        return np.asarray((s_px - self.s_px[0]) / (self.s_px[1] - self.s_px[0]))
-
-    def valleys(self, pitch_px: float, *rows: int) -> tuple[Floats, Floats]:
-        column_px = self.s_px[1] - self.s_px[0]
-        columns, strengths = tick_valleys(self.profile(*rows), pitch_px / column_px)
-        return self.s_px[0] + columns * column_px, strengths
 
 
 @dataclass(frozen=True, eq=False)
@@ -239,17 +125,17 @@ def _flat_ticks(marks: Marks, match: _Match) -> Ticks:
 def _ticks(strip: FineStrip, match: _Match, traces: Traces, short: np.ndarray) -> Ticks:
     """Each tick where it crosses the line of the short ticks' tips, which is true to the print."""
     marks, s_px = strip.marks, match.places_px
-    row_px = marks.tick_vectors(s_px) / _TICK_ROWS
+    row_px = marks.tick_vectors(s_px) / TICK_ROWS
     column_px = marks.track.direction * (strip.s_px[1] - strip.s_px[0])
     known = np.isfinite(traces.slopes)
     directions = row_px + np.outer(np.nan_to_num(traces.slopes), column_px)
     middles_px = marks.track.points(s_px)
-    rows = np.full(len(s_px), _TICK_ROWS / 2)
+    rows = np.full(len(s_px), TICK_ROWS / 2)
     if np.count_nonzero(short := short & np.isfinite(traces.tips)) >= 4:
         # The curve goes through the tips' distances from the straight axis, since the track
         # itself is only as good as the network.
         offsets_px, rise_px = marks.track.offset(s_px), row_px @ marks.track.normal
-        tips_px = offsets_px + (traces.tips - _MIDDLE) * rise_px
+        tips_px = offsets_px + (traces.tips - MIDDLE) * rise_px
         line = smooth_curve(s_px[short], tips_px[short], 15 * marks.track.step_px, 0.1, 3)[0]
         rows = (line(s_px) - offsets_px) / rise_px
     leans = np.zeros(len(s_px))
@@ -262,7 +148,7 @@ def _ticks(strip: FineStrip, match: _Match, traces: Traces, short: np.ndarray) -
 
 
 def _why_not(strip: FineStrip, match: _Match, minor_px: float) -> Refusal:
-    band = np.abs(strip.picture[_MIDDLE - 4 : _MIDDLE + 5])
+    band = np.abs(strip.picture[MIDDLE - 4 : MIDDLE + 5])
     if minor_px < _RESOLVED_PX:
         return Refusal(Reason.TOO_SMALL, f"the ticks are only {minor_px:.1f} px apart")
     if np.mean(np.fmin.reduce(band, axis=0) > 245) > 0.5:
@@ -275,7 +161,7 @@ def _why_not(strip: FineStrip, match: _Match, minor_px: float) -> Refusal:
 def refine(rgb: Bytes, marks: Marks) -> Row:
     """Raises Refusal unless the photo's valleys bear the marks out."""
     pattern = PATTERNS[marks.kind]
-    place = _count(marks, pattern)
+    place = count_marks(marks, pattern)
     major_px = float(np.ptp(place.ys) / np.ptp(place.xs))
     minor_px = major_px / pattern.minors
     margin_px = max(0.7 * major_px * (pattern.minors > 1), 3 * marks.track.step_px)
@@ -283,7 +169,7 @@ def refine(rgb: Bytes, marks: Marks) -> Row:
     fine = match = _match(marks, place, strip.valleys(minor_px), pattern.minors, pattern.finer)
     if not fine.good and marks.kind in (RowKind.METRIC, RowKind.COMB):
         # Past the tips of the short ticks, the long ones may still stand apart.
-        for parts, rows in ((2, (_MIDDLE + 5, _MIDDLE + 8)), (1, (_MIDDLE + 7, _MIDDLE + 11))):
+        for parts, rows in ((2, (MIDDLE + 5, MIDDLE + 8)), (1, (MIDDLE + 7, MIDDLE + 11))):
             if not match.good:
                 valleys = strip.valleys(major_px / 2, *rows)
                 match = _match(marks, place, valleys, parts, (2 // parts,))
@@ -291,15 +177,18 @@ def refine(rgb: Bytes, marks: Marks) -> Row:
         if len(fine.values) < 4 and fine.found > MIN_AGREEMENT:
             raise Refusal(Reason.TOO_LITTLE_IN_VIEW, "fewer than four ticks are in view")
         raise _why_not(strip, fine, minor_px)
+    pitches_px = np.diff(match.places_px) / np.diff(match.values)
+    if marks.kind == RowKind.RETICLE and np.median(np.abs(np.diff(np.log(pitches_px)))) > 0.06:
+        raise Refusal(Reason.CUES_DISAGREE, "the ticks are too uneven for a reticle")  # stitches
     flank = min(minor_px * pattern.minors / fine.finest / 2, marks.track.step_px * 0.7)
-    flank *= _SAMPLES_PER_STEP / marks.track.step_px
-    traces = trace_ticks(strip.picture, strip.columns(match.places_px), _MIDDLE, flank)
+    flank *= SAMPLES_PER_STEP / marks.track.step_px
+    traces = trace_ticks(strip.picture, strip.columns(match.places_px), MIDDLE, flank)
     counts = np.rint(match.values * pattern.minors).astype(int)
     short, levels = np.ones(len(counts), bool), 0
     if pattern.minors > 1:
         short = counts % (5 if pattern.minors % 5 == 0 else 2) != 0
         if match is fine:
-            lengths = (np.nan_to_num(traces.tips, nan=_MIDDLE) - _MIDDLE) / _TICK_ROWS + 0.5
+            lengths = (np.nan_to_num(traces.tips, nan=MIDDLE) - MIDDLE) / TICK_ROWS + 0.5
             levels = count_levels(marks.kind, counts, lengths, pattern.minors)
     elif marks.kind != RowKind.PLAIN and fine.finest == 10:
         short[:] = False

@@ -7,10 +7,10 @@ import numpy as np
 from rulermark_geometry.arrays import Bytes, Floats
 from rulermark_geometry.plane import Ticks
 
+from .fine_strip import FineStrip
 from .kinds import Rank, RowKind
 from .marks import Marks
 from .reasons import Reason, Refusal
-from .refine import FineStrip
 
 _PROBE_STEP_MM = 0.4  # what the mark network takes for a step on a probe, from its thickness
 _MIN_SHARE = 0.85
@@ -18,7 +18,7 @@ _MIN_SHARE = 0.85
 
 def _matches(seen: Floats, marks_mm: Floats) -> list[tuple[int, float, Floats, Floats]]:
     """(pairs, px per mm, places, values) for each way that lays the marks on those seen."""
-    tolerance_mm = 0.22 * np.diff(marks_mm).min()
+    tolerance_mm = 0.17 * np.diff(marks_mm).min()
     found = []
     # One false mark is allowed at each end.
     for first, last in ((0, -1), (1, -1), (0, -2)):
@@ -27,8 +27,10 @@ def _matches(seen: Floats, marks_mm: Floats) -> list[tuple[int, float, Floats, F
                 scale = (seen[last] - seen[first]) / (end_mm - start_mm)
                 misses_mm = np.abs(start_mm + (seen - seen[first]) / scale - marks_mm[:, None])
                 hit = misses_mm.min(axis=1) < tolerance_mm
-                within = np.count_nonzero((marks_mm >= a) & (marks_mm <= b))
-                if hit.sum() >= max(4, _MIN_SHARE * max(int(within), len(seen)), len(marks_mm) / 2):
+                within = np.ptp(np.flatnonzero(hit)) + 1
+                if hit.sum() >= max(
+                    4, _MIN_SHARE * max(int(within), len(seen)), 0.6 * len(marks_mm)
+                ):
                     places = seen[misses_mm.argmin(axis=1)[hit]]
                     found.append((int(hit.sum()), abs(scale), places, marks_mm[hit]))
     return found

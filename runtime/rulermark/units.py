@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from .calibration import UnitSource
+from .counting import PATTERNS
 from .kinds import INCH_KINDS, INCH_MM, RowKind
 from .numerals import Print
 from .profiles import Profile
 from .reasons import Reason, Refusal, Veto
-from .refine import PATTERNS, Row
+from .refine import Row
 
 _LEGEND_MM = {"mm": 1.0, "cm": 10.0, "inch": INCH_MM}
 _SURE = 0.8  # of the kind, with nothing printed to bear it out
@@ -33,6 +34,11 @@ class Cues:
     @property
     def stride(self) -> float:
         return abs(self.printed.stride or 0)
+
+    @property
+    def neighbours(self) -> int:
+        """How often two numerals of the run stand at neighbouring major ticks."""
+        return int(np.count_nonzero(np.diff(np.sort(self.printed.places)) == 1))
 
     @property
     def says_metric(self) -> bool:
@@ -63,19 +69,15 @@ def _metric(cues: Cues) -> float:
         detail = f"the numerals rise by {cues.stride:g} where the ticks say 10 mm"
         raise Veto(Reason.CUES_DISAGREE, detail)
     # Ticks that are half seen, or whose fives are not longer, may be half millimetres.
-    doubtful = row.agreement < 0.8 or (
-        row.levels == 1 and not (cues.stride and row.agreement > 0.9)
-    )
-    if doubtful and len(printed.numerals) < 3:
+    if (row.agreement < 0.8 or row.levels == 1) and cues.neighbours < 2:
         raise _unknown("the ticks are not clearly grouped, and too few numerals were read")
     if cues.beside_inches:
         return 10
     # Beside a clearly metric row, a faint legend is a word misread; and if the row counts past 9,
     # any legend is the other edge's.
     past_nine = len(printed.numerals) >= 3 and max(n.value for n in printed.numerals) > 9
-    excused = (past_nine or printed.legends.get("inch", 0) < 0.68) and cues.belief(
-        *INCH_KINDS
-    ) < 0.03
+    faint, doubt = printed.legends.get("inch", 0) < 0.68, cues.belief(*INCH_KINDS)
+    excused = (past_nine and doubt < _DOUBT_CUT) or (faint and doubt < _DOUBT_CUT / 4)
     if cues.says_inch and not (cues.says_metric or excused):
         raise Veto(Reason.CUES_DISAGREE, "the ticks look metric, but the legend says inches")
     if printed.starts_again:
@@ -83,7 +85,7 @@ def _metric(cues: Cues) -> float:
     # No inch rule counts in tens.
     tens = cues.stride == 10 and all(numeral.value % 10 == 0 for numeral in printed.numerals)
     if not (cues.says_metric or tens):
-        if cues.belief(*INCH_KINDS) > (_DOUBT_CUT if cues.cut else _DOUBT_WHOLE):
+        if doubt > (_DOUBT_CUT if cues.cut else _DOUBT_WHOLE):
             raise Veto(Reason.UNIT_UNKNOWN, "the ticks may be tenths of an inch")
         if abs(row.marks.tick.ys.mean()) / row.major_px * 10 > _LONGEST_SHORT_TICK_MM:
             raise Veto(Reason.UNIT_UNKNOWN, "the ticks are too long to be a millimetre apart")
@@ -130,7 +132,7 @@ def _inches(cues: Cues) -> float:
     if not cues.says_inch:
         raise _unknown("the ticks look like inches, but no legend says so")
     # Halved again and again, the pattern looks the same from half an inch as from a whole one.
-    if cues.stride != 1:
+    if cues.stride != 1 or cues.neighbours < 2:
         raise Refusal(Reason.CUES_DISAGREE, "no run of numerals counts the inches")
     if cues.belief(*INCH_KINDS) < 0.9 or cues.row.agreement < 0.85 or cues.row.levels < 2:
         raise Refusal(Reason.CUES_DISAGREE, "the ticks are not clearly grouped as inches")

@@ -1,0 +1,54 @@
+"""A row at the photo's full resolution, and its valleys."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rulermark_geometry.arrays import Bytes, Floats, Picture
+from rulermark_geometry.sampling import sample_strip
+from rulermark_geometry.valleys import tick_valleys
+
+from .marks import Marks
+
+SAMPLES_PER_STEP = 8
+# The fine strip follows the ticks' lean, with a shortest tick from row 5 to row 15.
+_ROWS, MIDDLE, TICK_ROWS = 40, 10, 10
+
+
+@dataclass(frozen=True, eq=False)
+class FineStrip:
+    """The photo's own pixels along a row, with the ticks upright and dark."""
+
+    marks: Marks
+    s_px: Floats
+    picture: Picture
+
+    @classmethod
+    def cut(cls, rgb: Bytes, marks: Marks, span_px: Floats) -> "FineStrip":
+        pitch_px = marks.track.step_px / SAMPLES_PER_STEP
+        s_px = replace(marks.track, span_px=(span_px[0], span_px[1])).columns(pitch_px)
+        across_px = marks.tick_vectors(s_px) / TICK_ROWS
+        centres_px = marks.track.points(s_px) + across_px * ((_ROWS - 1) / 2 - MIDDLE)
+        picture = sample_strip(rgb, centres_px, marks.track.direction * pitch_px, across_px, _ROWS)
+        strip = cls(marks, s_px, picture)
+        at_px, profile = np.concatenate(marks.places_px), strip.profile()
+        on, before, after = (
+            np.interp(at_px + shift * marks.track.step_px, s_px, profile)
+            for shift in (0, -0.5, 0.5)
+        )
+        light_ticks = np.nansum(np.clip(2 * on - before - after, -20, 20)) > 0
+        return cls(marks, s_px, -picture) if light_ticks else strip
+
+    def profile(self, first: int = MIDDLE - 2, last: int = MIDDLE + 3) -> Floats:
+        rows = self.picture[first : last + 1]
+        counts = np.isfinite(rows).sum(axis=0)
+        means = np.nansum(rows, axis=0) / np.where(counts, counts, np.nan)
+        return np.convolve(means, (0.25, 0.5, 0.25), "same")
+
+    def columns(self, s_px: Floats) -> Floats:
+        return np.asarray((s_px - self.s_px[0]) / (self.s_px[1] - self.s_px[0]))
+
+    def valleys(self, pitch_px: float, *rows: int) -> tuple[Floats, Floats]:
+        column_px = self.s_px[1] - self.s_px[0]
+        columns, strengths = tick_valleys(self.profile(*rows), pitch_px / column_px)
+        return self.s_px[0] + columns * column_px, strengths
