@@ -18,16 +18,21 @@ def _grow(
         last, oldest = chain[-1], chain[max(0, len(chain) - 1 - memory)]
         if abs(counts[last] - counts[oldest]) >= min(2, memory):
             pitch = (places[last] - places[oldest]) / (counts[last] - counts[oldest])
+        # A pitch is good for a gap of about twice the stretch that it was taken from.
+        reach = min(max_gap, max(2, 2 * abs(counts[last] - counts[oldest])))
         best, best_steps, best_miss = -1, 0, 0.0
         index = last + way
         while 0 <= index < len(places):
             distance = abs(places[index] - places[last]) / pitch
             steps = round(distance)
-            if steps > max_gap or (best >= 0 and steps > best_steps):
+            # Passing over several marks in a row means that the pitch is wrong, not the marks.
+            if steps > reach or abs(index - last) > 3 or (best >= 0 and steps > best_steps):
                 break
             miss = abs(distance - steps)
             if steps >= 1 and miss < _TOLERANCE and (best < 0 or miss < best_miss):
-                best, best_steps, best_miss = index, steps, miss
+                # A pitch is good for a gap of about twice the stretch that it was taken from.
+        reach = min(max_gap, max(2, 2 * abs(counts[last] - counts[oldest])))
+        best, best_steps, best_miss = index, steps, miss
             index += way
         if best < 0:
             return
@@ -45,6 +50,8 @@ def _count(places: Floats, max_gap: int, memory: int) -> Floats:
         counts = np.full(len(places), np.nan)
         counts[seed] = 0
         _grow(places, counts, seed, 1, pitch, max_gap, memory)
+        for ahead in np.flatnonzero((counts >= 1) & (counts <= memory)):  # one step may be off
+            pitch = (places[ahead] - places[seed]) / counts[ahead]
         _grow(places, counts, seed, -1, pitch, max_gap, memory)
         # Only unbroken steps score, so that half the true pitch cannot win.
         steps = np.diff(counts[np.isfinite(counts)])

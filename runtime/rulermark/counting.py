@@ -14,7 +14,7 @@ from .reasons import Reason, Refusal
 
 _JUMP = 0.11  # of the pitch, from one step to the next
 # Round a limb, each centimetre may look a sixth shorter than the last.
-_GAP_AND_MEMORY = {Rank.MINOR: (3, 5), Rank.HALF: (8, 3), Rank.MAJOR: (8, 1)}
+_GAP_AND_MEMORY = {Rank.MINOR: (3, 5), Rank.HALF: (8, 5), Rank.MAJOR: (8, 1)}
 
 
 @dataclass(frozen=True)

@@ -70,15 +70,22 @@ def fine_outline(
         logits = np.asarray(cv2.resize(logits, None, fx=_FINE, fy=_FINE), np.float32)
         seeds = np.linspace((0.25 * COLUMNS, ROWS / 2), (0.75 * COLUMNS, ROWS / 2), 40) * _FINE
         for contour in _contours(logits > 0, seeds):
-            x, y = (contour[::_FINE].T + 0.5) / _FINE - 0.5
-            if len(x) > 3:
+            if len(contour) > 3 * _FINE:
+                # A contour runs through the centres of the last pixels, half a pixel inside.
+                grown = (
+                    shapely.LinearRing(contour[::_FINE]).buffer(0.5, quad_segs=1).segmentize(_FINE)
+                )
+                x, y = (
+                    shapely.get_coordinates(shapely.get_exterior_ring(grown)).T + 0.5
+                ) / _FINE - 0.5
                 shapes.append(shapely.make_valid(shapely.Polygon(surround_px(track, tick, x, y))))
     photo = shapely.box(0, 0, rgb.shape[1] - 1, rgb.shape[0] - 1)
     body = shapely.union_all(shapes).intersection(photo)
     largest = max(shapely.get_parts(body), key=lambda part: part.area, default=None)
     if largest is None or largest.area < 4:
         return None
-    if largest.area < 0.85 * body.area:  # cut in two, as by a finger
+    # A straight edge traced a little wavy, or a ruler cut in two by a finger, is best as its hull.
+    if largest.area > 0.95 * body.convex_hull.area or largest.area < 0.85 * body.area:
         largest = body.convex_hull
     ring = shapely.get_exterior_ring(largest.simplify(rows[0].track.step_px / 10))
     return shapely.get_coordinates(ring)[:-1]

@@ -167,12 +167,14 @@ def refine(rgb: Bytes, marks: Marks) -> Row:
     margin_px = max(0.7 * major_px * (pattern.minors > 1), 3 * marks.track.step_px)
     strip = FineStrip.cut(rgb, marks, place.ys[[0, -1]] + (-margin_px, margin_px))
     fine = match = _match(marks, place, strip.valleys(minor_px), pattern.minors, pattern.finer)
-    if not fine.good and marks.kind in (RowKind.METRIC, RowKind.COMB):
+    aliased = minor_px < _RESOLVED_PX and fine.agreement < 0.85
+    if (aliased or not fine.good) and marks.kind in (RowKind.METRIC, RowKind.COMB):
         # Past the tips of the short ticks, the long ones may still stand apart.
         for parts, rows in ((2, (MIDDLE + 5, MIDDLE + 8)), (1, (MIDDLE + 7, MIDDLE + 11))):
-            if not match.good:
-                valleys = strip.valleys(major_px / 2, *rows)
-                match = _match(marks, place, valleys, parts, (2 // parts,))
+            coarse = _match(marks, place, strip.valleys(major_px / 2, *rows), parts, (2 // parts,))
+            if coarse.good and coarse.agreement > fine.agreement:
+                match = coarse
+                break
     if not match.good:
         if len(fine.values) < 4 and fine.found > MIN_AGREEMENT:
             raise Refusal(Reason.TOO_LITTLE_IN_VIEW, "fewer than four ticks are in view")

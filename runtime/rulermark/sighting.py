@@ -52,7 +52,9 @@ class Sighting:
         if isinstance(self.row, Refusal):
             return sure and marks.certainty > 0.9 and len(marks.places_px[Rank.FINE]) >= 4
         grouped = self.row.levels >= 2 or (marks.kind == RowKind.BLOCK and self.row.finest == 10)
-        return sure or (grouped and marks.presence > 0.92) or len(self.printed().numerals) >= 3
+        if sure or (grouped and marks.presence > 0.92):
+            return True
+        return len(self.printed().numerals) >= (2 if self.row.levels == 3 else 3)
 
     @property
     def standing(self) -> tuple[bool, bool, float]:

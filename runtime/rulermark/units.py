@@ -69,7 +69,8 @@ def _metric(cues: Cues) -> float:
         detail = f"the numerals rise by {cues.stride:g} where the ticks say 10 mm"
         raise Veto(Reason.CUES_DISAGREE, detail)
     # Ticks that are half seen, or whose fives are not longer, may be half millimetres.
-    if (row.agreement < 0.8 or row.levels == 1) and cues.neighbours < 2:
+    half_seen = row.agreement < 0.8 and not (row.levels == 3 and cues.stride)
+    if (half_seen or row.levels == 1) and cues.neighbours < 2:
         raise _unknown("the ticks are not clearly grouped, and too few numerals were read")
     if cues.beside_inches:
         return 10
@@ -116,6 +117,10 @@ def _comb(cues: Cues) -> float:
     if len(cues.printed.numerals) >= 3:
         raise Veto(Reason.UNIT_UNKNOWN, "the comb is numbered like a clear rule in centimetres")
     _bodiless(cues)
+    if np.ptp(cues.row.ticks.values_mm) > 10.5:
+        raise Veto(Reason.UNIT_UNKNOWN, "the comb is longer than a reticle's 10 mm")
+    if cues.row.marks.certainty < 0.93 and "mm" not in cues.printed.legends:
+        raise _unknown("the ticks may be a reticle's or a clear rule's")
     return 1
 
 

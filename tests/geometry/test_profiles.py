@@ -48,6 +48,16 @@ def test_counting_bears_gaps_strays_and_perspective(seed):
     np.testing.assert_array_equal(count_ticks(places[order]), expected)
 
 
+@pytest.mark.parametrize("memory", [1, 3, 5])
+def test_misplaced_marks_never_shift_the_count(memory):
+    rng = np.random.default_rng(0)
+    for _ in range(300):
+        places = 10 * np.arange(40) + rng.normal(0, 0.15, 40)
+        places[rng.integers(3, 37, 2)] += rng.uniform(-1.8, 1.8, 2)
+        offsets = count_ticks(places, 8, memory) - np.arange(40)
+        assert np.nanmin(offsets) == np.nanmax(offsets)
+
+
 def test_a_curve_passes_by_outliers():
     x = np.linspace(0, 100, 101)
     y = 0.002 * x**2 + x
