@@ -30,9 +30,7 @@ def _grow(
                 break
             miss = abs(distance - steps)
             if steps >= 1 and miss < _TOLERANCE and (best < 0 or miss < best_miss):
-                # A pitch is good for a gap of about twice the stretch that it was taken from.
-        reach = min(max_gap, max(2, 2 * abs(counts[last] - counts[oldest])))
-        best, best_steps, best_miss = index, steps, miss
+                best, best_steps, best_miss = index, steps, miss
             index += way
         if best < 0:
             return

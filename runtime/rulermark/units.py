@@ -99,7 +99,7 @@ def _metric(cues: Cues) -> float:
         if not (fives_and_tens or len(printed.numerals) >= 3):
             reason = Reason.TOO_SMALL if row.major_px < 35 else Reason.BLURRED
             raise Refusal(reason, "neither the finest ticks nor the numerals can be read")
-    elif not cues.stride and (row.levels < levels or row.agreement < 0.85):
+    elif not cues.stride and (row.levels < levels or min(row.agreement, row.marks.presence) < 0.85):
         raise _unknown("the ticks are not clearly grouped 1-5-10, and no numerals were read")
     return 10
 
