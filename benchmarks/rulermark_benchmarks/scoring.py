@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import shapely
-
 from rulermark import MeasurementError, Reading
+from rulermark.region import filled
 
 from .labels import Label
 from .tables import percent, quantile
@@ -47,9 +46,7 @@ def score(label: Label, reading: Reading) -> Outcome:
         except MeasurementError:
             pass
     if len(label.outline) > 2:
-        true, found = (
-            shapely.make_valid(shapely.Polygon(p)) for p in (label.outline, reading.outline)
-        )
+        true, found = (filled(p) for p in (label.outline, reading.outline))
         dice = 2 * true.intersection(found).area / (true.area + found.area)
     return Outcome(label, reading, length_mm, held, dice)
 

@@ -59,7 +59,7 @@ def check_other_rows(row: Row, rows: list[Row]) -> OtherRows:
         by_halves = near(ratio, INCH_MM / 20, 0.1)  # half inches look much like whole ones
         if row.marks.kind == RowKind.METRIC and sure_inches and not (beside_inches or by_halves):
             raise Veto(Reason.CUES_DISAGREE, "the other edge's inches give another scale")
-        sure_metric = other.marks.kind == RowKind.METRIC and other.levels == 3
+        sure_metric = other.marks.kind == RowKind.METRIC and other.agreement > 0.9
         if not metric_look and sure_metric and not near(ratio, 10 / INCH_MM, 0.22):
             raise Veto(Reason.CUES_DISAGREE, "the other edge's centimetres give another scale")
         if other.marks.kind == row.marks.kind == RowKind.METRIC and other.levels == 3:

@@ -12,6 +12,7 @@ from rulermark_geometry.arrays import Bools, Bytes, Floats
 from .locate import View
 from .marks import Marks
 from .networks import Networks
+from .region import filled
 from .surround import COLUMNS, ROWS, cell_centres, outline_input, surround_grid, surround_px
 
 _FINE = 4  # the outline is traced on logits enlarged this much
@@ -78,7 +79,7 @@ def fine_outline(
                 x, y = (
                     shapely.get_coordinates(shapely.get_exterior_ring(grown)).T + 0.5
                 ) / _FINE - 0.5
-                shapes.append(shapely.make_valid(shapely.Polygon(surround_px(track, tick, x, y))))
+                shapes.append(filled(surround_px(track, tick, x, y)))
     photo = shapely.box(0, 0, rgb.shape[1] - 1, rgb.shape[0] - 1)
     body = shapely.union_all(shapes).intersection(photo)
     largest = max(shapely.get_parts(body), key=lambda part: part.area, default=None)

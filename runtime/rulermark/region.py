@@ -26,6 +26,12 @@ def checked_points(points: ArrayLike, at_least: int) -> Floats:
     return array
 
 
+def filled(ring: ArrayLike | None) -> BaseGeometry:
+    """The area that a ring encloses, even where it crosses itself or runs out to a line."""
+    polygon = shapely.Polygon(None if ring is None else np.asarray(ring))
+    return shapely.make_valid(polygon, method="structure", keep_collapsed=False)
+
+
 def check_drawn_size(drawn_px: tuple[int, int] | None, photo_px: tuple[int, int]) -> None:
     if drawn_px is not None and drawn_px != photo_px:
         turned = drawn_px == photo_px[::-1]

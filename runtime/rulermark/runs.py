@@ -68,7 +68,7 @@ def _credible(scores: Floats, lined: int, stride: float, reach: float) -> bool:
         return False
     if len(scores) == 2:
         return (usual or abs(stride) == 0.5) and reach <= 2 and lined <= 3
-    dense = len(scores) > 4 or len(scores) > 0.4 * (reach + 1)
+    dense = len(scores) > 4 or len(scores) > (0.4 if usual else 0.75) * (reach + 1)
     return dense and len(scores) >= lined * (0.3 if usual else 0.7)
 
 

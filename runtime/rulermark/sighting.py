@@ -50,6 +50,7 @@ class Sighting:
         if marks.kind == RowKind.PROBE:  # too thin for the segmenter to be sure of
             sure = min(marks.certainty, marks.presence) > 0.98
         if isinstance(self.row, Refusal):
+            sure &= marks.kind != RowKind.RETICLE  # one that fails its checks may be stitches
             return sure and marks.certainty > 0.9 and len(marks.places_px[Rank.FINE]) >= 4
         grouped = self.row.levels >= 2 or (marks.kind == RowKind.BLOCK and self.row.finest == 10)
         if sure or (grouped and marks.presence > 0.92):

@@ -70,7 +70,7 @@ def _metric(cues: Cues) -> float:
         raise Veto(Reason.CUES_DISAGREE, detail)
     # Ticks that are half seen, or whose fives are not longer, may be half millimetres.
     half_seen = row.agreement < 0.8 and not (row.levels == 3 and cues.stride)
-    if (half_seen or row.levels == 1) and cues.neighbours < 2:
+    if (half_seen or row.levels == 1) and not (cues.neighbours and len(printed.numerals) >= 3):
         raise _unknown("the ticks are not clearly grouped, and too few numerals were read")
     if cues.beside_inches:
         return 10
@@ -78,7 +78,8 @@ def _metric(cues: Cues) -> float:
     # any legend is the other edge's.
     past_nine = len(printed.numerals) >= 3 and max(n.value for n in printed.numerals) > 9
     faint, doubt = printed.legends.get("inch", 0) < 0.68, cues.belief(*INCH_KINDS)
-    excused = (past_nine and doubt < _DOUBT_CUT) or (faint and doubt < _DOUBT_CUT / 4)
+    most_doubt = _DOUBT_CUT if cues.cut else _DOUBT_WHOLE
+    excused = (past_nine and doubt < _DOUBT_CUT) or (faint and doubt < most_doubt / 3.5)
     if cues.says_inch and not (cues.says_metric or excused):
         raise Veto(Reason.CUES_DISAGREE, "the ticks look metric, but the legend says inches")
     if printed.starts_again:
@@ -86,7 +87,7 @@ def _metric(cues: Cues) -> float:
     # No inch rule counts in tens.
     tens = cues.stride == 10 and all(numeral.value % 10 == 0 for numeral in printed.numerals)
     if not (cues.says_metric or tens):
-        if doubt > (_DOUBT_CUT if cues.cut else _DOUBT_WHOLE):
+        if doubt > most_doubt:
             raise Veto(Reason.UNIT_UNKNOWN, "the ticks may be tenths of an inch")
         if abs(row.marks.tick.ys.mean()) / row.major_px * 10 > _LONGEST_SHORT_TICK_MM:
             raise Veto(Reason.UNIT_UNKNOWN, "the ticks are too long to be a millimetre apart")
@@ -138,9 +139,9 @@ def _inches(cues: Cues) -> float:
         raise _unknown("the ticks look like inches, but no legend says so")
     # Halved again and again, the pattern looks the same from half an inch as from a whole one.
     if cues.stride != 1 or cues.neighbours < 2:
-        raise Refusal(Reason.CUES_DISAGREE, "no run of numerals counts the inches")
+        raise Veto(Reason.CUES_DISAGREE, "no run of numerals counts the inches")
     if cues.belief(*INCH_KINDS) < 0.9 or cues.row.agreement < 0.85 or cues.row.levels < 2:
-        raise Refusal(Reason.CUES_DISAGREE, "the ticks are not clearly grouped as inches")
+        raise Veto(Reason.CUES_DISAGREE, "the ticks are not clearly grouped as inches")
     return INCH_MM
 
 
