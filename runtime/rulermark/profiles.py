@@ -58,8 +58,8 @@ def load_profile(source: str | os.PathLike[str]) -> Profile:
         raise InputError(f"{path} is no file, and none of the names {', '.join(BUILT_IN)}")
     try:
         table = {key.lower(): value for key, value in tomllib.loads(read_text(path, 10**6)).items()}
-        if (version := table.pop("version", None)) != PROFILE_VERSION:
-            raise InputError(f"needs the line 'version = {PROFILE_VERSION}', not {version}")
+        if str(table.pop("version", None)) != str(PROFILE_VERSION):
+            raise InputError(f"needs the line 'version = {PROFILE_VERSION}'")
         if unknown := table.keys() - {field.name for field in fields(Profile)}:
             raise InputError(f"unknown key {min(unknown)}")
         return msgspec.convert(table, Profile, strict=False)

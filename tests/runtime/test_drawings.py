@@ -124,6 +124,17 @@ def test_holes_and_several_lesions(tmp_path):
     assert [region.shape.area for region in regions] == [600, 100]
 
 
+def test_an_imagej_composite_has_a_hole(tmp_path):
+    # Path codes: 0 moves to a point, 1 draws to one, 4 closes the ring.
+    path = [
+        v for ring in (BOX, HOLE) for v in (0, *ring[0], 1, *ring[1], 1, *ring[2], 1, *ring[3], 4)
+    ]
+    roi = ImagejRoi(roitype=ROI_TYPE.RECT, shape_roi_size=len(path))
+    roi.multi_coordinates = np.array(path, np.float32)
+    (region,) = load(tmp_path, "a.roi", roi.tobytes()).regions
+    assert (region.shape.area, region.shape.bounds) == (500, BOUNDS)
+
+
 def test_a_crossed_outline_costs_only_itself(tmp_path):
     crossed = {"label": "bad", "points": [BOX[i] for i in (0, 2, 1, 3)]}
     line = {"points": BOX[:2], "shape_type": "line"}

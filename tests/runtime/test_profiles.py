@@ -10,6 +10,7 @@ CLEAN = 'version = 1\nname = "Ward tape"\ntick_mm = 2\nwidth_mm = 12.5\n'
     "data",
     [
         CLEAN.encode(),
+        CLEAN.replace("version = 1", 'version = "1"').encode(),
         CLEAN.replace("\n", "\r\n\r\n").encode("utf-8-sig"),
         CLEAN.replace("tick_mm = 2", 'Tick_MM = "2"').encode(),
     ],
