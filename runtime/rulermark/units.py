@@ -17,7 +17,7 @@ _LEGEND_MM = {"mm": 1.0, "cm": 10.0, "inch": INCH_MM}
 _SURE = 0.8  # of the kind, with nothing printed to bear it out
 # The most belief in inches that a row may carry: when its ends, where an inch legend would be,
 # are out of the photo; and when they are in it.
-_DOUBT_CUT, _DOUBT_WHOLE = 0.12, 0.6
+_DOUBT_CUT, _DOUBT_WHOLE = 0.12, 0.3
 _LONGEST_SHORT_TICK_MM = 5.5  # longer in proportion, and the ticks are finer than millimetres
 
 
@@ -79,7 +79,7 @@ def _metric(cues: Cues) -> float:
     past_nine = len(printed.numerals) >= 3 and max(n.value for n in printed.numerals) > 9
     faint, doubt = printed.legends.get("inch", 0) < 0.68, cues.belief(*INCH_KINDS)
     most_doubt = _DOUBT_CUT if cues.cut else _DOUBT_WHOLE
-    excused = (past_nine and doubt < _DOUBT_CUT) or (faint and doubt < most_doubt / 3.5)
+    excused = (past_nine and doubt < _DOUBT_CUT) or (faint and doubt < _DOUBT_CUT / 4)
     if cues.says_inch and not (cues.says_metric or excused):
         raise Veto(Reason.CUES_DISAGREE, "the ticks look metric, but the legend says inches")
     if printed.starts_again:
@@ -97,7 +97,8 @@ def _metric(cues: Cues) -> float:
     levels = 2 if (cues.says_metric or not cues.cut) and row.finest == 10 else 3
     if not row.resolved:
         fives_and_tens = row.finest == 2 and row.agreement > 0.9 and row.marks.certainty > 0.95
-        if not (fives_and_tens or len(printed.numerals) >= 3):
+        counted = len(printed.numerals) >= 3 and min(row.agreement, row.marks.certainty) > _SURE
+        if not (fives_and_tens or counted):
             reason = Reason.TOO_SMALL if row.major_px < 35 else Reason.BLURRED
             raise Refusal(reason, "neither the finest ticks nor the numerals can be read")
     elif not cues.stride and (row.levels < levels or min(row.agreement, row.marks.presence) < 0.85):
@@ -136,7 +137,8 @@ def _inches(cues: Cues) -> float:
     if cues.row.marks.kind == RowKind.TENTHS and cues.says_metric and not cues.says_inch:
         return _metric(cues)  # the same pattern, and the legend settles it
     if not cues.says_inch:
-        raise _unknown("the ticks look like inches, but no legend says so")
+        refusal = Veto if cues.belief(*INCH_KINDS) > 0.9 else Refusal
+        raise refusal(Reason.UNIT_UNKNOWN, "the ticks look like inches, but no legend says so")
     # Halved again and again, the pattern looks the same from half an inch as from a whole one.
     if cues.stride != 1 or cues.neighbours < 2:
         raise Veto(Reason.CUES_DISAGREE, "no run of numerals counts the inches")
