@@ -17,7 +17,7 @@ from .marks import Marks
 from .reasons import Reason, Refusal
 
 _RESOLVED_PX = 3.5  # ticks closer than this may have run together
-MIN_AGREEMENT = 0.65  # chosen on rendered scenes: see docs/accuracy.md
+MIN_AGREEMENT = 0.65  # docs/accuracy.md has the curve of answered against wrong
 
 
 @dataclass(frozen=True, eq=False)
