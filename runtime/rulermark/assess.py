@@ -13,7 +13,7 @@ from rulermark_geometry.side import nearest_side
 
 from .calibration import Calibration, UnitSource
 from .edges import check_other_rows, cross
-from .kinds import Rank, RowKind
+from .kinds import BODILESS_KINDS, Rank, RowKind
 from .marks import Marks
 from .networks import Networks
 from .numerals import Print
@@ -135,7 +135,11 @@ def _read_row(
         major_mm, source = length_mm / float(np.ptp(side)), UnitSource.PROFILE
     ruler = _with_print(ruler, row, printed, major_mm)
     spans = tuple(others.spans(major_mm))
-    return _calibrate(photo, ruler, row.ticks.scaled(major_mm), spans, source, profile)
+    ticks = row.ticks.scaled(major_mm)
+    if row.marks.kind in BODILESS_KINDS and candidate.has_body:
+        # It was taken for a reticle, square to the lens. On a rule, that tilt is not known.
+        ticks = replace(ticks, direction_weights=np.zeros(len(ticks.values_mm)))
+    return _calibrate(photo, ruler, ticks, spans, source, profile)
 
 
 def assess(

@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 import shapely
 
-from rulermark import ModelError, Profile, Reader, Reason
+from rulermark import ModelError, Profile, Reader, Reason, sighting
+from rulermark.kinds import RowKind
 from rulermark.networks import SHIPPED
 from rulermark_export.render import rulers
 from rulermark_export.render.camera import Pose
@@ -126,6 +127,20 @@ def test_a_probe_is_read_by_its_own_profile_and_misread_by_none(reader, assets, 
             answers += profile == name and reading.status == "ok"
             assert reading.calibration is None or error(reading, shot) < 0.03
     assert answers >= 2
+
+
+def test_a_rule_taken_for_a_comb_is_not_assumed_square_on(reader, assets, monkeypatch):
+    read_marks = sighting.read_marks
+
+    def as_comb(*arguments):
+        marks = read_marks(*arguments)
+        return marks and replace(marks, kind=RowKind.COMB)
+
+    monkeypatch.setattr(sighting, "read_marks", as_comb)
+    shot = staged(assets, rulers.tape(Chance(3), assets.glyphs), tilt_rad=0.5)
+    calibration = reader.read(shot.scene.image).calibration
+    across = calibration.length(shot.scene.pose.project([(15, 0), (15, -10)]))
+    assert across.low <= 10 <= across.high
 
 
 def test_two_rulers_are_both_reported_and_checked(reader, assets):
