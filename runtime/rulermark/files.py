@@ -1,5 +1,6 @@
 """Reading files within a limit, and writing them so that a kill leaves no half of one."""
 
+import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,15 +10,32 @@ from typing import BinaryIO
 from .errors import InputError
 
 
-def read_bytes(path: Path, limit_bytes: int) -> bytes:
+def check_length(length_bytes: int, limit_bytes: int) -> None:
+    if length_bytes > limit_bytes:
+        raise InputError(f"the file is over the limit of {limit_bytes // 10**6} MB")
+
+
+@contextmanager
+def open_file(path: Path, limit_bytes: int) -> Iterator[BinaryIO]:
     try:
+        if path.is_dir():
+            raise InputError("it is a folder, whose files were not read")
         if not path.is_file():
             raise InputError("not a file" if path.exists() else "no such file")
-        if path.stat().st_size > limit_bytes:
-            raise InputError(f"the file is over the limit of {limit_bytes // 10**6} MB")
-        return path.read_bytes()
+        check_length(path.stat().st_size, limit_bytes)
+        with path.open("rb") as file:
+            yield file
     except OSError as error:
         raise InputError(f"cannot open the file: {error.strerror}") from error
+
+
+def read_bytes(path: Path, limit_bytes: int) -> bytes:
+    with open_file(path, limit_bytes) as file:
+        return file.read()
+
+
+def starts_as_dicom(prefix: bytes) -> bool:
+    return prefix[128:132] == b"DICM"
 
 
 def read_text(path: Path, limit_bytes: int) -> str:
@@ -34,6 +52,8 @@ def write_atomically(path: Path) -> Iterator[BinaryIO]:
     try:
         with partial.open("xb") as file:
             yield file
+            file.flush()
+            os.fsync(file.fileno())  # or a power cut could leave the name on an empty file
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

@@ -3,34 +3,56 @@
 import os
 import re
 from collections.abc import Container, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
-PHOTO_SUFFIXES = (".jpg", ".jpeg", ".jpe", ".png", ".tif", ".tiff", ".webp", ".bmp")
+from .files import starts_as_dicom
+
+PHOTO_SUFFIXES = (
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".tif", ".tiff", ".webp", ".bmp"),
+    *(".heic", ".heif", ".hif", ".dcm", ".dicom"),
+)
 OVERLAY, RECTIFIED, RECORD = ".overlay.jpg", ".rectified.png", ".rulermark.json"
+DICOM_REPORT = ".sr.dcm"
 MASK_ENDING = r"[._-](?:mask|segmentation)"
-# Listed so that they are reported as unreadable, not passed over in silence.
-_UNSUPPORTED = (".heic", ".heif", ".dcm")
+_SYSTEM_FOLDERS = ("$recycle.bin", "system volume information", "@eadir", "__macosx")
+
+
+def _visible(folder: Path) -> Iterator[Path]:
+    """Files in order, less hidden ones and our outputs, and any folder that cannot be listed."""
+    closed: list[OSError] = []
+    for parent, folders, names in os.walk(folder, onerror=closed.append):
+        seen = (name for name in folders if name.lower() not in _SYSTEM_FOLDERS)
+        folders[:] = sorted(name for name in seen if not name.startswith("."))
+        for name in sorted(names):
+            ours = name.lower().endswith((OVERLAY, RECTIFIED, RECORD, DICOM_REPORT))
+            if not (ours or name.startswith(".")):
+                yield Path(parent, name)
+    yield from (Path(error.filename) for error in closed)
 
 
 def walk(folder: Path, suffixes: Container[str]) -> Iterator[Path]:
     """Files with such suffixes in any letter case, in order, less hidden ones and our outputs."""
-    for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        for name in sorted(names):
-            ours = name.lower().endswith((OVERLAY, RECTIFIED, RECORD))
-            if Path(name).suffix.lower() in suffixes and not (ours or name.startswith(".")):
-                yield Path(parent, name)
+    return (file for file in _visible(folder) if file.suffix.lower() in suffixes)
+
+
+def _is_photo(path: Path) -> bool:
+    if path.suffix.lower() in PHOTO_SUFFIXES:
+        return not re.search(f"{MASK_ENDING}$", path.stem.lower())
+    with suppress(OSError):
+        if path.is_dir():  # its photos cannot be listed, and must not go missing in silence
+            return True
+        # Archives name DICOM files IM0001, or by their UID.
+        bare = re.fullmatch(r"(\.\d+)?", path.suffix) and path.name.upper() != "DICOMDIR"
+        if bare and path.is_file():
+            with path.open("rb") as file:
+                return starts_as_dicom(file.read(132))
+    return False
 
 
 def find_photos(paths: Sequence[Path]) -> list[Path]:
     """The files named, and the photos in the folders named, each once."""
     photos: list[Path] = []
     for path in paths:
-        if path.is_dir():
-            found = walk(path, PHOTO_SUFFIXES + _UNSUPPORTED)
-            photos += (
-                file for file in found if not re.search(f"{MASK_ENDING}$", file.stem.lower())
-            )
-        else:
-            photos.append(path)
+        photos += filter(_is_photo, _visible(path)) if path.is_dir() else [path]
     return list(dict.fromkeys(photos))

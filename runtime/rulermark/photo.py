@@ -4,31 +4,43 @@ import hashlib
 import io
 import math
 import os
+import re
 import struct
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from numbers import Real
 from pathlib import Path
+from typing import Any, BinaryIO
 
 import cv2
 import numpy as np
+import simplejpeg  # type: ignore[import-untyped]
+from numpy.typing import NDArray
 from PIL import ExifTags, Image, TiffImagePlugin, WebPImagePlugin  # noqa: F401 (they register)
 
 from rulermark_geometry.arrays import Bytes
 from rulermark_geometry.plane import Lens
 
 from .errors import InputError
-from .files import read_bytes
+from .extras import require
+from .files import check_length, open_file, starts_as_dicom
 
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview | Bytes
 
 MAX_PIXELS = 150_000_000
 MAX_FILE_BYTES = 1_000_000_000
 _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP")
-_BAD_HEADER = (OSError, SyntaxError, ValueError, LookupError, TypeError, struct.error)
-_DAMAGED = "the picture is cut off or damaged"
+_HEIC = re.compile(rb"....ftyp(hei[cxms]|mif1)", re.DOTALL)
+DAMAGE = (
+    *(OSError, SyntaxError, ValueError, LookupError, TypeError, AttributeError),
+    *(ArithmeticError, EOFError, RuntimeError, struct.error, cv2.error),
+)
+# After these, libjpeg goes on with the rest of the picture grey or shifted sideways.
+_DATA_LOST = re.compile(r"premature end|bad \w+ code|instead of RST", re.IGNORECASE)
 FULL_FRAME_DIAGONAL_MM = 43.27
 _MM_PER_EXIF_UNIT = {2: 25.4, 3: 10.0, 4: 1.0}
+_FLIPS = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}  # for cv2.flip; from 5 up, after a transpose
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,61 +72,138 @@ def load_photo(source: Source | Photo) -> Photo:
             raise InputError(
                 f"need an (H, W, 3) uint8 RGB array, not {source.shape} {source.dtype}"
             )
-        _check_size(source.shape[1], source.shape[0])
+        check_size(source.shape[1], source.shape[0])
         return Photo(np.ascontiguousarray(source))
     if isinstance(source, bytes | bytearray | memoryview):
-        return _decode(bytes(source))
+        check_length(memoryview(source).nbytes, MAX_FILE_BYTES)
+        return _decode(io.BytesIO(source))
     if isinstance(source, str | os.PathLike):
-        return _decode(read_bytes(Path(source), MAX_FILE_BYTES))
+        with open_file(Path(source), MAX_FILE_BYTES) as file:
+            return _decode(file)
     raise InputError(f"need a path, encoded bytes or an RGB array, not {type(source).__name__}")
 
 
-def _check_size(width_px: int, height_px: int) -> None:
+def check_size(width_px: int, height_px: int) -> None:
     if width_px * height_px > MAX_PIXELS:
         raise InputError(f"{width_px} x {height_px} is over the limit of {MAX_PIXELS // 10**6} MP")
 
 
-def open_header(data: bytes) -> Image.Image:
+@contextmanager
+def decoding() -> Iterator[None]:
+    """Turns whatever a decoder raises on a bad file into an InputError."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Image.DecompressionBombError as error:
+        raise InputError(f"the picture is over the limit: {error}") from error
+    except DAMAGE as error:
+        raise InputError("the picture is cut off or damaged") from error
+
+
+def whole(file: BinaryIO) -> bytes:
+    file.seek(0)
+    return file.read()
+
+
+def open_header(file: BinaryIO) -> Image.Image:
     """The picture, not yet decoded, if it is of a format and size that we take."""
-    if not data:
+    if not (prefix := file.read(16)):
         raise InputError("the file is empty")
-    stream, prefix = io.BytesIO(data), data[:16]
+    file.seek(0)
     Image.preinit()
     # Image.open would hold every picture to Pillow's own pixel limit, which the host may rely on.
     for name in _FORMATS:
         factory, accepts = Image.OPEN[name]
         if accepts and accepts(prefix) is True:
-            try:
-                header = factory(stream, "")
-            except Image.DecompressionBombError as error:
-                raise InputError(
-                    f"the picture is over {MAX_PIXELS // 10**6} MP, the limit"
-                ) from error
-            except _BAD_HEADER as error:
-                raise InputError(_DAMAGED) from error
-            _check_size(*header.size)
+            with decoding():
+                header = factory(file, "")
+            check_size(*header.size)
             return header
-    raise InputError("not a JPEG, PNG, TIFF, WebP or BMP picture")
+    raise InputError("not a JPEG, PNG, TIFF, WebP, BMP, HEIC or DICOM picture")
 
 
-def _decode(data: bytes) -> Photo:
-    header = open_header(data)
+def _decode(file: BinaryIO) -> Photo:
+    """The header comes first, so that a file past the limits is refused before it is read."""
+    prefix = file.read(132)
+    file.seek(0)
+    if starts_as_dicom(prefix):  # before TIFF, which its preamble may imitate
+        require("dicom", "pydicom")
+        from .dicom_photo import decode_dicom
+
+        return decode_dicom(file)
+    if _HEIC.match(prefix):
+        require("heic", "pillow_heif")
+        from .heic_photo import decode_heic
+
+        return decode_heic(file)
+    header = open_header(file)
+    with decoding():
+        if isinstance(header, TiffImagePlugin.TiffImageFile):
+            focal_px, orientation = read_exif(header)  # decoding turns it, and drops the tag
+            return Photo(_tiff_pixels(header, file), focal_px, orientation, whole(file))
+        data = whole(file)
+        rgb = jpeg_pixels(header, data) if header.format in ("JPEG", "MPO") else _pixels(header)
+    focal_px, orientation = read_exif(header)  # a PNG's may follow its pixels
+    return Photo(_upright(rgb, orientation), focal_px, orientation, data)
+
+
+def _tiff_pixels(header: TiffImagePlugin.TiffImageFile, file: BinaryIO) -> Bytes:
+    bits = header.tag_v2.get(ExifTags.Base.BitsPerSample, (1,))
+    planes = header.tag_v2.get(ExifTags.Base.PlanarConfiguration) == 2 and len(bits) > 1
+    if planes and bits[0] > 8:  # Pillow would take each byte for a sample
+        rgb = cv2.imdecode(np.frombuffer(whole(file), np.uint8), cv2.IMREAD_COLOR_RGB)
+        return np.asarray(rgb, np.uint8)
+    return _pixels(header)
+
+
+def jpeg_pixels(header: Image.Image, data: bytes) -> Bytes:
     try:
-        rgb = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR_RGB)
-    except cv2.error as error:
-        raise InputError(_DAMAGED) from error
-    if rgb is None:
-        raise InputError(_DAMAGED)
+        return np.asarray(simplejpeg.decode_jpeg(data, strict=True), np.uint8)
+    except ValueError as error:
+        if _DATA_LOST.search(str(error)):
+            raise
+    return _pixels(header)  # it stopped at a camera's harmless quirk, such as padding
+
+
+def _pixels(header: Image.Image) -> Bytes:
+    """By Pillow, since OpenCV's decoders write their remarks to the host's standard error."""
+    if header.mode.startswith(("I", "F")):
+        return as_rgb(np.asarray(header))
+    if header.mode == "P":
+        header = header.convert("RGBA")  # straight to RGB, Pillow warns of clear colours
+    return np.asarray(header if header.mode == "RGB" else header.convert("RGB"))
+
+
+def as_rgb(pixels: NDArray[Any]) -> Bytes:
+    """From grey or RGB of any depth. Deep ones are scaled to their brightest, which few fill."""
+    if pixels.dtype != np.uint8:
+        levels = np.nan_to_num(pixels.astype(np.float32), copy=False).clip(0)
+        pixels = cv2.convertScaleAbs(levels, alpha=255 / (float(levels.max()) or 1))
+    return np.ascontiguousarray(np.dstack([pixels] * 3) if pixels.ndim == 2 else pixels)
+
+
+def _upright(rgb: Bytes, orientation: int) -> Bytes:
+    turned = cv2.transpose(rgb) if orientation >= 5 else rgb
+    flip = _FLIPS.get(orientation)
+    return np.asarray(turned if flip is None else cv2.flip(turned, flip), np.uint8)
+
+
+def read_exif(header: Any) -> tuple[float | None, int]:
+    """The focal length in pixels and the orientation, of a picture with `info` and `size`."""
     focal_px, orientation = None, 1
-    if "exif" in header.info or header.format == "TIFF":  # else Pillow would decode a whole PNG
-        with suppress(*_BAD_HEADER):  # the pixels are good even if a tag is not
+    with suppress(*DAMAGE):  # the pixels are good even if a tag is not
+        if isinstance(header, TiffImagePlugin.TiffImageFile):
             exif = header.getexif()
-            orientation = exif.get(ExifTags.Base.Orientation) or 1
-            focal_px = _focal_px(exif.get_ifd(ExifTags.IFD.Exif), math.hypot(*header.size))
-    return Photo(np.asarray(rgb, np.uint8), focal_px, orientation, data)
+        else:  # getexif would add an orientation from XMP, which viewers do not apply
+            (exif := Image.Exif()).load(header.info.get("exif") or b"")
+        if (tag := exif.get(ExifTags.Base.Orientation)) in range(1, 9):
+            orientation = int(tag or 1)
+        focal_px = focal_from_tags(exif.get_ifd(ExifTags.IFD.Exif), math.hypot(*header.size))
+    return focal_px, orientation
 
 
-def _focal_px(tags: dict[int, object], diagonal_px: float) -> float | None:
+def focal_from_tags(tags: Mapping[int, object], diagonal_px: float) -> float | None:
     def number(tag: int) -> float:
         value = tags.get(tag)
         return float(value) if isinstance(value, Real) and math.isfinite(value) else 0.0

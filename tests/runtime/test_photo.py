@@ -1,6 +1,7 @@
 import io
 import math
 import struct
+import tracemalloc
 import zlib
 
 import numpy as np
@@ -56,6 +57,64 @@ def test_a_cut_off_progressive_jpeg_is_an_error():
         load_photo(data[: len(data) * 3 // 4])
 
 
+@pytest.mark.parametrize("kept", [0.6, 0.98], ids=["a hole", "closed early"])
+def test_a_jpeg_that_lost_data_is_an_error_though_it_ends_well(kept):
+    data = encode("JPEG")
+    with pytest.raises(InputError, match="damaged"):
+        load_photo(data[: len(data) // 2] + data[int(len(data) * kept) :])
+
+
+def chunk(name, content):
+    return (
+        struct.pack(">I", len(content))
+        + name
+        + content
+        + struct.pack(">I", zlib.crc32(name + content))
+    )
+
+
+def test_a_rotation_after_a_pngs_pixels_is_applied_and_known():
+    exif, data = Image.Exif(), encode("PNG")
+    exif[ExifTags.Base.Orientation] = 6
+    photo = load_photo(data[:-12] + chunk(b"eXIf", exif.tobytes()[6:]) + data[-12:])
+    assert photo.orientation == 6
+    assert np.array_equal(photo.rgb, np.rot90(PIXELS, -1))
+
+
+@pytest.mark.filterwarnings("error")
+def test_harmless_quirks_are_read_in_silence(capfd):
+    jpeg = encode("JPEG", subsampling=0, quality=98)
+    for data in (
+        jpeg[:-2] + b"\1" * 30 + jpeg[-2:],
+        encode("PNG", icc_profile=b"x" * 200),
+        encode("TIFF", tiffinfo={51838: "a private tag"}),
+    ):
+        assert np.abs(load_photo(data).rgb.astype(int) - PIXELS).mean() < 3
+    assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize("start", [b"a video", b"huge"])
+def test_a_large_file_is_refused_without_being_read(tmp_path, start):
+    if start == b"huge":
+        start = encode("PNG")
+        start = (
+            start[:8]
+            + chunk(b"IHDR", struct.pack(">II", 40_000, 40_000) + start[24:29])
+            + start[33:]
+        )
+    for size_bytes in (900 * 10**6, 1001 * 10**6):
+        with (tmp_path / "a.png").open("wb") as file:
+            file.write(start)
+            file.truncate(size_bytes)
+        tracemalloc.start()
+        with pytest.raises(InputError, match=r"limit|not a JPEG"):
+            load_photo(tmp_path / "a.png")
+        peak_bytes = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert peak_bytes < 10**7
+    (tmp_path / "a.png").unlink()
+
+
 def test_data_after_a_jpeg_is_ignored():
     data = encode("JPEG")
     assert np.array_equal(load_photo(data + b"a phone's video" * 99).rgb, load_photo(data).rgb)
@@ -93,7 +152,7 @@ def test_focal_length(tags, focal_px):
     assert load_photo(encode("JPEG", exif=exif)).focal_px == pytest.approx(focal_px)
 
 
-@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "WEBP", "BMP"])
 def test_a_damaged_header_gives_a_photo_or_an_input_error(kind):
     exif = Image.Exif()

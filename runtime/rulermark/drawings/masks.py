@@ -1,5 +1,6 @@
 """Mask images: black outside the lesions, and one colour or label for each kind of lesion."""
 
+import io
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -20,7 +21,7 @@ _MAX_LABELS = 64
 
 def decode_labels(data: bytes) -> NDArray[np.integer]:
     """One number for each pixel: 0 where it is black, clear, or of a palette's first colour."""
-    image = open_header(data)
+    image = open_header(io.BytesIO(data))
     if len(image.getbands()) == 1:
         return np.asarray(image).astype(np.uint8 if image.mode == "1" else np.int32)
     pixels = np.asarray(image.convert("RGBA"))
