@@ -68,34 +68,47 @@ def _rings(region: Region) -> list[Floats]:
     return [shapely.get_coordinates(r) for r in shapely.get_rings(shapely.get_parts(region.shape))]
 
 
+def labelled_ticks(ruler: Ruler, room_px: float) -> list[int]:
+    """The ticks to write values at: round ones, at least `room_px` apart."""
+    if not ruler.calibration:
+        return []
+    room_mm = room_px / ruler.calibration.px_per_mm
+    every_mm: float = next((mm for mm in (1, 5, 10, 20, 50) if mm > room_mm), 100)
+    values_mm = ruler.ticks_mm
+    if not np.any(values_mm.round(3) % every_mm == 0, where=values_mm != 0):
+        every_mm = INCH_MM
+    steps = values_mm / every_mm
+    return [int(index) for index in np.flatnonzero(abs(steps - steps.round()) < 1e-6)]
+
+
+def outward(ruler: Ruler) -> Floats:
+    """The unit vector that leads away from the ruler across its graduated side."""
+    along = (ruler.side[1] - ruler.side[0]) / np.linalg.norm(ruler.side[1] - ruler.side[0])
+    out = np.array([-along[1], along[0]])
+    return out if out @ (ruler.side.mean(axis=0) - ruler.quad.mean(axis=0)) >= 0 else -out
+
+
 def _draw_ruler(canvas: _Canvas, ruler: Ruler, size_px: int) -> None:
     canvas.line(ruler.quad, _QUAD, closed=True)
     canvas.line(ruler.outline, _OUTLINE, closed=True)
     canvas.line(ruler.side, _SIDE, weight=2)
     for point_px in ruler.ticks_px:
         canvas.dot(point_px, _TICK)
-    if not ruler.calibration:
-        return
-    room_mm = size_px / 22 / ruler.calibration.px_per_mm
-    every_mm: float = next((mm for mm in (1, 5, 10, 20, 50) if mm > room_mm), 100)
-    if not np.any(ruler.ticks_mm.round(3) % every_mm == 0, where=ruler.ticks_mm != 0):
-        every_mm = INCH_MM
-    along = (ruler.side[1] - ruler.side[0]) / np.linalg.norm(ruler.side[1] - ruler.side[0])
-    out = np.array([-along[1], along[0]])
-    out *= np.sign(out @ (ruler.side.mean(axis=0) - ruler.quad.mean(axis=0))) or 1
-    for point_px, value_mm in zip(ruler.ticks_px, ruler.ticks_mm, strict=True):
-        if abs(value_mm / every_mm - round(value_mm / every_mm)) < 1e-6:
-            label_px = point_px + out * (abs(out @ (ruler.side[0] - point_px)) + size_px / 45)
-            canvas.line(np.array([point_px, label_px]), _TICK)
-            canvas.text(f"{value_mm + 0:g}", label_px)
+    for index in labelled_ticks(ruler, size_px / 22):
+        point_px, out = ruler.ticks_px[index], outward(ruler)
+        label_px = point_px + out * (abs(out @ (ruler.side[0] - point_px)) + size_px / 45)
+        canvas.line(np.array([point_px, label_px]), _TICK)
+        canvas.text(f"{ruler.ticks_mm[index] + 0:g}", label_px)
 
 
-def draw_overlay(photo: Photo, reading: Reading, drawing: Drawing) -> Bytes:
-    """The photo with its rulers, their ticks and values, and what was measured."""
+def draw_overlay(photo: Photo, reading: Reading, drawing: Drawing, note: str = "") -> Bytes:
+    """The photo with its rulers, their ticks and values, what was measured, and an ASCII note."""
     size_px = max(photo.size_px)
     canvas = _Canvas(photo.rgb, float(np.clip(size_px, *_OVERLAY_SIDE_PX)) / size_px)
     for ruler in reading.rulers:
         _draw_ruler(canvas, ruler, size_px)
+    if note:
+        canvas.text(note, np.array([0, photo.size_px[1]]))
     calibration = reading.calibration
     if calibration is None:
         canvas.text(f"no scale: {reading.reason or reading.status}", np.zeros(2))
@@ -159,12 +172,17 @@ def draw_visits(visits: Sequence[tuple[Photo, Calibration, Region]]) -> Bytes:
     return np.hstack(tiles)
 
 
-def save_picture(path: Path, rgb: Bytes, px_per_mm: float | None = None) -> None:
-    """As JPEG if the name says so, else as PNG. Nothing of the photo's own tags is carried."""
-    data, jpeg = io.BytesIO(), path.suffix.lower() in (".jpg", ".jpeg")
+def encode_picture(rgb: Bytes, jpeg: bool = True, px_per_mm: float | None = None) -> bytes:
+    """As JPEG or PNG. Nothing of the photo's own tags is carried."""
+    data = io.BytesIO()
     options = {"dpi": (px_per_mm * INCH_MM,) * 2} if px_per_mm else {}
     Image.fromarray(rgb).save(
         data, "JPEG" if jpeg else "PNG", quality=92, compress_level=1, **options
     )
+    return data.getvalue()
+
+
+def save_picture(path: Path, rgb: Bytes, px_per_mm: float | None = None) -> None:
+    """As JPEG if the name says so, else as PNG."""
     with write_atomically(path) as file:
-        file.write(data.getbuffer())
+        file.write(encode_picture(rgb, path.suffix.lower() in (".jpg", ".jpeg"), px_per_mm))

@@ -1,7 +1,8 @@
 """A stored result: all that is needed to measure a photo again without the networks."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import StrEnum
 from pathlib import Path
 from typing import Any, Literal
 
@@ -15,7 +16,7 @@ from rulermark_geometry.plane import DRAWS
 from .drawings import Drawing, Line
 from .errors import InputError
 from .files import read_bytes, write_atomically
-from .region import Region
+from .region import Region, checked_points
 from .results import Reading
 
 RECORD_VERSION = 1
@@ -40,6 +41,50 @@ class StoredRegion:
         return Region(shape, self.name, stepped=self.stepped)
 
 
+class Verdict(StrEnum):
+    """What a person made of a reading."""
+
+    UNREVIEWED = "unreviewed"
+    ACCEPTED = "accepted"
+    REJECTED = "rejected"
+
+
+@dataclass(frozen=True)
+class Shape:
+    """A line or an outline as a person drew it, whether or not it can be measured."""
+
+    kind: Literal["line", "outline"]
+    name: str
+    points_px: list[tuple[float, float]]
+
+
+@dataclass(frozen=True)
+class Scale:
+    """What a person said of the scale: the tick size, or two points and their distance."""
+
+    distance_mm: float
+    points_px: tuple[tuple[float, float], tuple[float, float]] | None = None  # None for ticks
+
+
+@dataclass(frozen=True)
+class Review:
+    """A person's work on one photo."""
+
+    verdict: Verdict = Verdict.UNREVIEWED
+    shapes: tuple[Shape, ...] = ()
+    scale: Scale | None = None
+
+    def drawing(self) -> Drawing:
+        drawing = Drawing()
+        for shape in self.shapes:
+            with drawing.shape(shape.name):
+                if shape.kind == "line":
+                    drawing.lines.append(Line(checked_points(shape.points_px, 2), shape.name))
+                else:
+                    drawing.regions.append(Region.from_rings([shape.points_px], shape.name))
+        return drawing
+
+
 @dataclass(frozen=True, eq=False)
 class Record:
     """A reading, what was drawn on its photo, and where both came from."""
@@ -51,13 +96,30 @@ class Record:
     lines: tuple[Line, ...] = ()
     regions: tuple[StoredRegion, ...] = ()
     version: Literal[1] = 1
+    review: Review | None = None  # `lines` and `regions` then follow from it
+
+    def reviewed(self, review: Review) -> "Record":
+        """With a person's work in place of what was drawn before."""
+        record = replace(self, review=review)
+        drawing = record.drawing()
+        regions = tuple(map(StoredRegion.of, drawing.regions))
+        return replace(record, lines=tuple(drawing.lines), regions=regions)
 
     def drawing(self) -> Drawing:
-        return Drawing(regions=[item.region() for item in self.regions], lines=list(self.lines))
+        """What may be measured, which is nothing once a person has rejected the reading."""
+        if self.review is None:
+            return Drawing(regions=[item.region() for item in self.regions], lines=list(self.lines))
+        if self.review.verdict is Verdict.REJECTED:
+            names = [shape.name for shape in self.review.shapes] or [""]
+            return Drawing(faults=[(name, "the reading was rejected") for name in names])
+        return self.review.drawing()
 
     def save(self, path: str | os.PathLike[str]) -> None:
         with write_atomically(Path(path)) as file:
             file.write(msgspec.json.encode(self, enc_hook=lambda array: array.tolist()))
+            if self.review:  # no rerun brings a person's work back after a power cut
+                file.flush()
+                os.fsync(file.fileno())
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Record":

@@ -1,0 +1,1 @@
+"""The review page's server. It does all the arithmetic; the page only shows and draws."""
