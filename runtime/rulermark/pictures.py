@@ -68,8 +68,8 @@ def _rings(region: Region) -> list[Floats]:
     return [shapely.get_coordinates(r) for r in shapely.get_rings(shapely.get_parts(region.shape))]
 
 
-def labelled_ticks(ruler: Ruler, room_px: float) -> list[int]:
-    """The ticks to write values at: round ones, at least `room_px` apart."""
+def tick_labels(ruler: Ruler, room_px: float) -> list[tuple[Floats, Floats, str]]:
+    """Round values at least `room_px` apart: the tick, its foot on the side, and the value."""
     if not ruler.calibration:
         return []
     room_mm = room_px / ruler.calibration.px_per_mm
@@ -77,8 +77,12 @@ def labelled_ticks(ruler: Ruler, room_px: float) -> list[int]:
     values_mm = ruler.ticks_mm
     if not np.any(values_mm.round(3) % every_mm == 0, where=values_mm != 0):
         every_mm = INCH_MM
-    steps = values_mm / every_mm
-    return [int(index) for index in np.flatnonzero(abs(steps - steps.round()) < 1e-6)]
+    steps, out = values_mm / every_mm, outward(ruler)
+    rounds = abs(steps - steps.round()) < 1e-6
+    return [
+        (tick_px, tick_px + out * abs(out @ (ruler.side[0] - tick_px)), f"{value_mm + 0:g}")
+        for tick_px, value_mm in zip(ruler.ticks_px[rounds], values_mm[rounds], strict=True)
+    ]
 
 
 def outward(ruler: Ruler) -> Floats:
@@ -94,11 +98,10 @@ def _draw_ruler(canvas: _Canvas, ruler: Ruler, size_px: int) -> None:
     canvas.line(ruler.side, _SIDE, weight=2)
     for point_px in ruler.ticks_px:
         canvas.dot(point_px, _TICK)
-    for index in labelled_ticks(ruler, size_px / 22):
-        point_px, out = ruler.ticks_px[index], outward(ruler)
-        label_px = point_px + out * (abs(out @ (ruler.side[0] - point_px)) + size_px / 45)
-        canvas.line(np.array([point_px, label_px]), _TICK)
-        canvas.text(f"{ruler.ticks_mm[index] + 0:g}", label_px)
+    for tick_px, foot_px, text in tick_labels(ruler, size_px / 22):
+        label_px = foot_px + outward(ruler) * size_px / 45
+        canvas.line(np.array([tick_px, label_px]), _TICK)
+        canvas.text(text, label_px)
 
 
 def draw_overlay(photo: Photo, reading: Reading, drawing: Drawing, note: str = "") -> Bytes:

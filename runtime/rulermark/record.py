@@ -117,9 +117,6 @@ class Record:
     def save(self, path: str | os.PathLike[str]) -> None:
         with write_atomically(Path(path)) as file:
             file.write(msgspec.json.encode(self, enc_hook=lambda array: array.tolist()))
-            if self.review:  # no rerun brings a person's work back after a power cut
-                file.flush()
-                os.fsync(file.fileno())
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Record":

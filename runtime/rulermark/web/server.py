@@ -58,8 +58,11 @@ class Server:
         """Until a signal. Requests are not logged, since a file's name may identify a patient."""
         config = uvicorn.Config(
             app,
+            loop="asyncio",
+            http="h11",
             ws="none",
             lifespan="off",
+            log_config=None,
             log_level="error",
             access_log=False,
             proxy_headers=False,
@@ -67,4 +70,5 @@ class Server:
             timeout_keep_alive=120,
             timeout_graceful_shutdown=5,
         )
-        uvicorn.Server(config).run([self._socket])
+        with suppress(KeyboardInterrupt):
+            uvicorn.Server(config).run([self._socket])

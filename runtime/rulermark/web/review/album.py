@@ -6,14 +6,14 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import count
 from pathlib import Path, PureWindowsPath
 from typing import Self
 
 from ...errors import InputError
 from ...files import write_atomically
-from ...folders import PHOTO_SUFFIXES, find_photos
+from ...folders import find_photos
 from ...photo import load_photo
 from ...reader import Reader
 from ...record import Record
@@ -56,11 +56,11 @@ class Item:
     hashed: tuple[Stamp, str] | None = None
     lock: threading.RLock = field(default_factory=threading.RLock)
 
-    @property
+    @cached_property
     def name(self) -> str:
         return self.path.relative_to(self.root).as_posix()
 
-    @property
+    @cached_property
     def key(self) -> str:
         """The page names a photo by this, and never by a path."""
         return short_hash(os.fsencode(self.path))
@@ -84,10 +84,11 @@ class Album:
         self._decoded = lru_cache(2)(lambda path, _: Pyramid(load_photo(path)))
         self._adding, self._closing = threading.Lock(), threading.Event()
         self._ahead = threading.Thread(target=self._read_ahead, daemon=True)
-        for root in (self.folder, self._drops):
-            if root and root.is_dir():
-                for path in find_photos([root]):
-                    self._list(Item(path, root, root == self._drops))
+        if self.folder:
+            for path in find_photos([self.folder]):
+                self._list(Item(path, self.folder, dropped=False))
+        for path in sorted(self._drops.glob("[!.]*")):
+            self._list(Item(path, self._drops, dropped=True))
 
     def __enter__(self) -> Self:
         self._ahead.start()
@@ -176,24 +177,32 @@ class Album:
 
     def add(self, name: str, data: bytes) -> Item:
         """Keep a copy of a dropped photo, since a browser does not tell where it came from."""
-        load_photo(data)
         with self._adding:
-            try:
-                private_folder(self._drops)
-                item = self._list(Item(self._free_path(name, data), self._drops, dropped=True))
-                with write_atomically(item.path) as file:
-                    file.write(data)
-            except OSError as error:
-                raise InputError(f"cannot write to {self._drops}: {error.strerror}") from error
-        self.work(item)
+            path = self._free_path(name, data)
+            item = self._list(Item(path, self._drops, dropped=True))
+            if not path.exists():
+                try:
+                    self._keep(path, data)
+                    self.work(item)
+                except InputError:
+                    self.remove(item)
+                    raise
+            self.work(item)
         return item
 
+    def _keep(self, path: Path, data: bytes) -> None:
+        try:
+            private_folder(self._drops)
+            with write_atomically(path) as file:
+                file.write(data)
+        except OSError as error:
+            raise InputError(f"cannot write to {self._drops}: {error.strerror}") from error
+
     def _free_path(self, name: str, data: bytes) -> Path:
-        given = Path(re.sub(r"[^\w .,()+=-]", "_", PureWindowsPath(name).name[-45:]).strip(". "))
-        stem = given.stem or "photo"
-        suffix = given.suffix if given.suffix.lower() in PHOTO_SUFFIXES else ".jpg"
+        safe = re.sub(r"[^\w .,()+=-]", "_", PureWindowsPath(name).name[-50:]).strip(". ")
+        given = Path(safe or "photo")
         for number in count(1):
-            path = self._drops / f"{stem}{f' ({number})' * (number > 1)}{suffix}"
+            path = self._drops / f"{given.stem}{f' ({number})' * (number > 1)}{given.suffix}"
             if not path.exists() or path.read_bytes() == data:
                 break
         return path
@@ -205,5 +214,6 @@ class Album:
         with item.lock:
             if item.work and item.work.saved_at:
                 item.work.saved_at.unlink(missing_ok=True)
-            item.path.unlink(missing_ok=True)
+            if item.path.exists():
+                item.path.unlink()
             self._items.pop(item.key, None)

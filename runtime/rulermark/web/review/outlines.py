@@ -12,9 +12,9 @@ from ...region import checked_points, filled
 
 _LOOP_SHARE = 0.05  # of the area: a hand that overshoots its start leaves no more
 _DETAIL = 0.002  # of the size: finer corners are dropped, so that the rest can be edited
-_SIZE_PX = 140  # the square root of the outline's area, in the picture that is searched
-_REACH_PX = 24  # how far the edge may be from the outline there
-_ANCHORS = 12
+_SIZE_PX = 160  # the square root of the outline's area, in the picture that is searched
+_REACH_PX = 28  # how far the edge may be from the outline there
+_NO_EDGE = "no edge stands out near the outline: draw it closer, or keep it as it is"
 
 
 def _main_part(points_px: ArrayLike) -> shapely.Polygon:
@@ -33,68 +33,42 @@ def tidy(points_px: ArrayLike) -> Floats:
     return shapely.get_coordinates(part.simplify(_DETAIL * part.area**0.5))[:-1]
 
 
-def _likeness(rgb: Bytes, ring_px: Floats) -> Bytes:
-    """Light where the colour is that within the ring, and dark where it is that around it."""
+def _cut(rgb: Bytes, ring_px: Floats) -> Floats:
+    """The edge by GrabCut, which may take only pixels near the ring for the other side."""
     inside = np.zeros(rgb.shape[:2], np.uint8)
     cv2.fillPoly(inside, [np.rint(ring_px).astype(np.int32)], 1)
-    outside_px = cv2.distanceTransform(1 - inside, cv2.DIST_L2, 3)
-    colours = cv2.GaussianBlur(rgb.astype(np.float32), (0, 0), 1.5)
-    around = colours[(outside_px > _REACH_PX / 2) & (outside_px < _REACH_PX)]
-    within = colours[inside > 0]
-    if not (len(within) and len(around)):
-        raise MeasurementError("the outline is too thin to snap")
-    start = np.median(around, axis=0)
-    step = np.median(within, axis=0) - start
-    if np.linalg.norm(step) < 4:
-        raise MeasurementError("no edge stands out near the outline")
-    # Clipped, so that a white ruler or a glint is no stronger an edge than the lesion's own.
-    share = np.clip((colours - start) @ step / (step @ step), 0, 1)
-    return np.asarray(cv2.GaussianBlur(share, (0, 0), 1) * 255, np.uint8)
-
-
-def _anchors(likeness: Bytes, ring: shapely.LinearRing) -> list[list[int]]:
-    """Even points of an anticlockwise ring, each moved across it to where the lesion ends."""
-    shares = np.arange(_ANCHORS) / _ANCHORS
-    before, at, after = (
-        shapely.get_coordinates(shapely.line_interpolate_point(ring, (shares + d) % 1, True))
-        for d in (-0.04, 0, 0.04)
-    )
-    out = (after - before)[:, ::-1] * (1, -1)
-    out /= np.maximum(np.linalg.norm(out, axis=1, keepdims=True), 1e-9)
-    rays = np.rint(at[:, None] + out[:, None] * np.arange(-_REACH_PX, _REACH_PX + 1)[:, None])
-    rays = rays.astype(int)
-    # The best cut has the most lesion before it and the least after, however soft the edge.
-    cuts = np.cumsum(likeness[rays[..., 1], rays[..., 0]] - 127.5, axis=1).argmax(axis=1)
-    found = (cuts > 0) & (cuts < 2 * _REACH_PX)
-    if found.mean() < 0.6:
-        raise MeasurementError("no edge stands out near the outline: draw closer to it")
-    return list(rays[np.arange(_ANCHORS), cuts][found].tolist())
+    in_px, out_px = (cv2.distanceTransform(m, cv2.DIST_L2, 5) for m in (inside, 1 - inside))
+    sure_in, sure_out = in_px > min(_REACH_PX, 0.6 * in_px.max()), out_px > _REACH_PX
+    kinds = cv2.GC_FGD, cv2.GC_BGD, cv2.GC_PR_FGD
+    labels = np.select([sure_in, sure_out, inside > 0], kinds, cv2.GC_PR_BGD).astype(np.uint8)
+    cv2.setRNGSeed(0)  # of this thread alone; the same outline then gives the same edge
+    colours = np.zeros((1, 65)), np.zeros((1, 65))
+    cv2.grabCut(rgb, labels, (0, 0, 0, 0), *colours, 4, cv2.GC_INIT_WITH_MASK)
+    lesion = np.isin(labels, (cv2.GC_FGD, cv2.GC_PR_FGD)).astype(np.uint8)
+    contours, _ = cv2.findContours(lesion, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    edge_px = max(contours, key=cv2.contourArea).reshape(-1, 2)
+    at_limit = cv2.dilate((sure_in | sure_out).astype(np.uint8), np.ones((5, 5), np.uint8))
+    if at_limit[edge_px[:, 1], edge_px[:, 0]].mean() > 0.25:
+        raise MeasurementError(_NO_EDGE)
+    return np.asarray(np.mean([np.roll(edge_px, n, axis=0) for n in range(-5, 6)], axis=0))
 
 
 def snap(rgb: Bytes, points_px: ArrayLike) -> Floats:
-    """The edge near a rough outline, by intelligent scissors between points found on it."""
-    rough = shapely.orient_polygons(_main_part(points_px))
+    """The lesion's edge, from a rough outline near it."""
+    rough = _main_part(points_px)
     low_px, high_px = np.reshape(rough.bounds, (2, 2))
     span_px = float(max(high_px - low_px))
     if not 4 < span_px < 2 * max(rgb.shape):
         raise MeasurementError("the outline is too small or too large to snap")
-    zoom = min(_SIZE_PX / rough.area**0.5, 4 * _SIZE_PX / span_px)
-    corner_px = low_px - (_REACH_PX + 4) / zoom
-    size_px = np.ceil((high_px - low_px) * zoom).astype(int) + 2 * (_REACH_PX + 4)
+    zoom, margin_px = min(_SIZE_PX / rough.area**0.5, 3 * _SIZE_PX / span_px), _REACH_PX + 8
+    corner_px = low_px - margin_px / zoom
+    size_px = np.ceil((high_px - low_px) * zoom).astype(int) + 2 * margin_px
     over = int(np.clip(1 / zoom, 1, 4))  # sampled finer and then averaged, against noise
     to_crop = np.column_stack([np.eye(2), -corner_px]) * zoom * over
     to_crop[:, 2] += (over - 1) / 2
     fine = cv2.warpAffine(rgb, to_crop, (size_px * over).tolist(), borderMode=cv2.BORDER_REPLICATE)
     crop = np.asarray(cv2.resize(fine, size_px.tolist(), interpolation=cv2.INTER_AREA), np.uint8)
-    ring_px = (shapely.get_coordinates(rough) - corner_px) * zoom
-    likeness = _likeness(crop, ring_px)
-    anchors = _anchors(likeness, shapely.LinearRing(ring_px))
-    scissors = cv2.segmentation.IntelligentScissorsMB()
-    scissors.setEdgeFeatureCannyParameters(20, 60, L2gradient=True).applyImage(likeness)
-    pieces = []
-    for start, end in zip(anchors, anchors[1:] + anchors[:1], strict=True):
-        scissors.buildMap(start)
-        pieces.append(scissors.getContour(end).reshape(-1, 2)[:-1])
-    path_px = np.concatenate(pieces)
-    smooth_px = np.mean([np.roll(path_px, shift, axis=0) for shift in range(-2, 3)], axis=0)
-    return tidy(np.clip(smooth_px / zoom + corner_px, 0, np.subtract(rgb.shape[1::-1], 1)))
+    edge_px = _cut(crop, (shapely.get_coordinates(rough) - corner_px) * zoom)
+    # A contour runs through the centres of the outermost pixels.
+    edge_px = shapely.get_coordinates(_main_part(edge_px).buffer(0.5)) / zoom + corner_px
+    return tidy(np.clip(edge_px, -0.5, np.subtract(rgb.shape[1::-1], 0.5)))

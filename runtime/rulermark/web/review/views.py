@@ -3,7 +3,7 @@
 from dataclasses import asdict, replace
 
 from ...errors import MeasurementError
-from ...pictures import labelled_ticks, outward
+from ...pictures import outward, tick_labels
 from ...record import Record, Review, Shape
 from ...report import PLANE_NOTE, Json
 from ...results import Ruler
@@ -18,13 +18,13 @@ _ZOOMS = range(-LEVELS, 5)  # the screen's pixels to one of the photo's, as powe
 
 def row(item: Item) -> Json:
     """One line of the list."""
-    state, review = "error" if item.error else "waiting", Review()
+    state, doubt, review = "error" if item.error else "waiting", None, Review()
     if work := item.work:
         reading, review = work.record.reading, work.record.review or review
-        state = "doubtful" if doubts(reading) else reading.status
+        state, doubt = reading.status, next(iter(doubts(reading)), None)
     outlines = [shape.name for shape in review.shapes if shape.kind == "outline"]
     head = {"key": item.key, "name": item.name, "dropped": item.dropped}
-    return head | {"state": state, "verdict": review.verdict, "outlines": outlines}
+    return head | {"state": state, "doubt": doubt, "verdict": review.verdict, "outlines": outlines}
 
 
 def listing(album: Album) -> Json:
@@ -36,8 +36,8 @@ def _ruler(ruler: Ruler, chosen: bool) -> Json:
     """Only the ruler that gives the scale has values."""
     labels = {
         zoom: [
-            (index, f"{ruler.ticks_mm[index] + 0:g}")
-            for index in labelled_ticks(ruler, _LABEL_ROOM_PX / 2**zoom)
+            (tick_px.tolist(), foot_px.tolist(), text)
+            for tick_px, foot_px, text in tick_labels(ruler, _LABEL_ROOM_PX / 2**zoom)
         ]
         for zoom in (_ZOOMS if chosen else ())
     }
@@ -92,7 +92,7 @@ def sheet(item: Item, work: Work) -> Json:
         "max_shapes": MAX_SHAPES,
         "scaled": scaled,
         "advice": advice(reading),
-        "doubts": doubts(reading),
+        "doubts": list(doubts(reading).values()),
         "facts": facts(record),
         "rulers": [_ruler(ruler, scaled and not n) for n, ruler in enumerate(reading.rulers)],
         "scale": review.scale and asdict(review.scale),

@@ -41,25 +41,24 @@ def advice(reading: Reading) -> str | None:
     return f"{cause} {_ADVICE.get(reading.reason, reading.reason.advice)}"
 
 
-def doubts(reading: Reading) -> list[str]:
-    """What a person should know before accepting a scale."""
+def doubts(reading: Reading) -> dict[str, str]:
+    """What a person should know before accepting a scale, in brief and in full."""
     if not (calibration := reading.calibration):
-        return []
-    source, ticks = calibration.unit_source, reading.rulers[0].ticks_px if reading.rulers else None
-    checks = {
-        "No unit was read on the ruler. Make sure that it is metric.": (
-            source is UnitSource.CONVENTION
-        ),
-        "Two points do not show tilt, so sizes in other directions are less sure.": (
-            source is UnitSource.MANUAL
-        ),
-        "The ruler is steeply tilted.": ticks is not None
-        and calibration.tilt_deg.value > _STEEP_DEG,
-        "The ruler is bent. Sizes hold only close to it.": calibration.bent,
-        "Few ticks were read.": ticks is not None and len(ticks) < _FEW_TICKS,
-        "There is more than one ruler. The one with values is used.": len(reading.rulers) > 1,
-    }
-    return [text for text, holds in checks.items() if holds]
+        return {}
+    if calibration.unit_source is UnitSource.MANUAL:
+        return {"Set by hand": "Two points do not show tilt, so sizes across them are less sure."}
+    found = {}
+    if len(reading.rulers) > 1:
+        found["Several rulers"] = "There is more than one ruler. The one with values is used."
+    if calibration.bent:
+        found["Bent ruler"] = "The ruler is bent. Sizes hold only close to it."
+    if calibration.tilt_deg.value > _STEEP_DEG:
+        found["Steep tilt"] = "The ruler is steeply tilted. Is the lesion level with it?"
+    if len(reading.rulers[0].ticks_px) < _FEW_TICKS:
+        found["Few ticks"] = "Few ticks were read."
+    if calibration.unit_source is UnitSource.CONVENTION:
+        found["No unit read"] = "No unit was read on the ruler. Make sure that it is metric."
+    return found
 
 
 def facts(record: Record) -> list[tuple[str, str]]:

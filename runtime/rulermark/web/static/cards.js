@@ -7,10 +7,11 @@ const EDITING = "Drag a point to move it. Double-click or hold one to delete it.
 let layout = null;
 
 function card(work, { kind }, index, onSnap) {
-  const button = (text, title, onclick) => make("button", { className: "quiet", title, onclick }, text);
+  const button = (text, title, onclick) =>
+    make("button", { className: "quiet", title, onclick }, text);
   const name = make("input", { ariaLabel: "Name", maxLength: 60, autocomplete: "off" });
   name.oninput = () => work.rename(index, name.value);
-  name.onkeydown = ({ key }) => ["Enter", "Escape"].includes(key) && name.blur();
+  name.addEventListener("keydown", ({ key }) => ["Enter", "Escape"].includes(key) && name.blur());
   const snap = button("Snap to edge", "S", () => onSnap(work, index));
   snap.hidden = kind !== "outline";
   const remove = button("Delete", "Delete", () => work.remove(index));

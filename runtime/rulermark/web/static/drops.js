@@ -9,7 +9,8 @@ export function takeDrops(onAdded) {
   const add = async (files) => {
     const [keys, failures] = [[], []];
     for (const file of files) {
-      byId("progress").textContent = `adding ${keys.length + failures.length + 1} of ${files.length}`;
+      byId("progress").textContent =
+        `adding ${keys.length + failures.length + 1} of ${files.length}`;
       await call("POST", `photos?name=${encodeURIComponent(file.name)}`, file).then(
         ({ key }) => keys.push(key),
         (error) => failures.push(`${file.name}: ${error.message}`),

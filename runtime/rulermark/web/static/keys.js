@@ -21,12 +21,13 @@ const BUTTONS = {
 
 export function bindKeys(actions) {
   addEventListener("keydown", (event) => {
-    if (event.altKey || event.target.closest("input, select") || document.querySelector("dialog[open]")) return;
+    const busy = event.target.closest("input, select") || document.querySelector("dialog[open]");
+    if (busy || event.altKey) return;
     const held = event.ctrlKey || event.metaKey ? `ctrl+${event.shiftKey ? "shift+" : ""}` : "";
     const key = held + event.key.toLowerCase();
     const button = byId(BUTTONS[key]);
     if (actions[key]) actions[key]();
-    else if (button?.checkVisibility()) button.click();
+    else if (button?.checkVisibility() && !event.repeat) button.click();
     else return;
     event.preventDefault();
   });

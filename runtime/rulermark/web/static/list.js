@@ -9,7 +9,6 @@ const STATES = {
   error: ["Cannot be opened", "bad"],
   unreadable: ["Ruler not readable", "bad"],
   no_ruler: ["No ruler found", "bad"],
-  doubtful: ["Look closely", "warn"],
   ok: ["Scale read", ""],
 };
 const buttons = new Map();
@@ -20,16 +19,18 @@ export let photos = [];
 export const isReading = () => photos.some(({ state }) => state === "waiting");
 export const whenPicked = (handler) => (onPick = handler);
 
-function fill({ key, name, state, verdict, outlines: { length } }) {
+function fill({ key, name, state, doubt, verdict, outlines: { length } }) {
   if (!buttons.has(key)) {
     const parts = [make("span", { className: "name" }, name), make("span")];
     buttons.set(key, make("button", { onclick: () => onPick(key) }, ...parts));
     make("li", {}, buttons.get(key));
   }
-  const [word, tone] = verdict === "unreviewed" ? STATES[state] : VERDICTS[verdict];
+  const read = doubt ? [doubt, "warn"] : STATES[state];
+  const [word, tone] = verdict === "unreviewed" ? read : VERDICTS[verdict];
   const textContent = length ? `${word} · ${length} lesion${length > 1 ? "s" : ""}` : word;
   const line = buttons.get(key).lastChild;
-  if (line.textContent !== textContent) Object.assign(line, { textContent, className: `state ${tone}` });
+  if (line.textContent !== textContent)
+    Object.assign(line, { textContent, className: `state ${tone}` });
   return buttons.get(key).parentElement;
 }
 

@@ -81,7 +81,11 @@ function open(key) {
 
 function openFirst() {
   if (list.photos.length) return open(list.photos[0].key);
-  setWork(null, "Drop photos here", "Or choose “Add photos”. Each needs a ruler beside the lesion.");
+  setWork(
+    null,
+    "Drop photos here",
+    "Or choose “Add photos”. Each needs a ruler beside the lesion.",
+  );
 }
 
 function toggleTool(kind) {
@@ -102,18 +106,20 @@ function showMarks(shown) {
 }
 
 /** Runs `task` on the open photo, if any, once all work is saved. */
-const exporting = (task) => async ({ currentTarget: button }) => {
-  const exported = work;
-  button.disabled = true;
-  try {
-    await allSaved();
-    await exported?.refresh();
-    if (exported) showWork(exported);
-    await task(exported);
-  } finally {
-    button.disabled = !work && "needsPhoto" in button.dataset;
-  }
-};
+const exporting =
+  (task) =>
+  async ({ currentTarget: button }) => {
+    const exported = work;
+    button.disabled = true;
+    try {
+      await allSaved();
+      await exported?.refresh();
+      if (exported) showWork(exported);
+      await task(exported);
+    } finally {
+      button.disabled = !work && "needsPhoto" in button.dataset;
+    }
+  };
 
 const clicks = {
   outline: () => toggleTool("outline"),

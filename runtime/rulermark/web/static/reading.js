@@ -46,7 +46,8 @@ function onDistance(id, points) {
   byId(`${id}-form`).onsubmit = (event) => {
     event.preventDefault();
     const distance_mm = Number(byId(id).value.replace(",", "."));
-    if (!(distance_mm > 0 && distance_mm < 10000)) return notify("Give millimetres, as in 10 or 0.5.");
+    if (!(distance_mm > 0 && distance_mm < 10000))
+      return notify("Give millimetres, as in 10 or 0.5.");
     rescale({ distance_mm, points_px: points() });
   };
 }

@@ -39,7 +39,11 @@ export async function showReport({ path, sheet }) {
     picture,
     sizesTable(sheet.shapes),
     make("div", { className: "blanks" }, ...blanks),
-    make("p", { className: "fine" }, `${notes} Made with rulermark. Photo SHA-256: ${sheet.sha256}`),
+    make(
+      "p",
+      { className: "fine" },
+      `${notes} Made with rulermark. Photo SHA-256: ${sheet.sha256}`,
+    ),
   );
   byId("report-dialog").showModal();
 }

@@ -5,7 +5,7 @@ import { dot, map, tag, toLatLng } from "./viewer.js";
 
 const READ = "#35dcf5";
 const UNUSED = "#ffb454";
-const LABEL_SHIFT_PX = 19;
+const LABEL_SHIFT_PX = 15;
 const layer = L.layerGroup().addTo(map);
 let shown = null;
 
@@ -16,9 +16,9 @@ function drawRuler({ outline_px, ticks_px, outward, labels }) {
   L.polygon(outline_px.map(toLatLng), style).addTo(layer);
   for (const point of ticks_px) dot(point, color, 2).addTo(layer);
   const shift = outward.map((part) => part * LABEL_SHIFT_PX);
-  for (const [index, text] of values ?? []) {
-    dot(ticks_px[index], color, 3.5).addTo(layer);
-    tag(ticks_px[index], text, "value", shift).addTo(layer);
+  for (const [tick, foot, text] of values ?? []) {
+    L.polyline([tick, foot].map(toLatLng), { color, weight: 2, interactive: false }).addTo(layer);
+    tag(foot, text, "value", shift).addTo(layer);
   }
 }
 

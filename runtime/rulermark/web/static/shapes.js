@@ -37,6 +37,7 @@ function drawHandles(work, index, path, notes) {
     const icon = L.divIcon({ className, iconSize: [HANDLE_PX, HANDLE_PX] });
     const marker = L.marker(toLatLng(point), { icon, draggable: true, keyboard: false });
     const current = () => moved(onPhoto(marker.getLatLng()));
+    marker.on("click", L.DomEvent.stop); // or the photo would take it, and drop the selection
     marker.on("dragstart", () => (dragged = notes));
     marker.on("drag", () => {
       path.setLatLngs(current().map(toLatLng));

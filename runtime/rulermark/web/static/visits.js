@@ -30,7 +30,9 @@ const update = newestOnly(async () => {
   const parts =
     earlier === later
       ? [warning("Outline the lesion on a photo from each visit, and then choose both here.")]
-      : await call("GET", `visits/${earlier}/${later}`).then(comparison, (e) => [warning(e.message)]);
+      : await call("GET", `visits/${earlier}/${later}`).then(comparison, (e) => [
+          warning(e.message),
+        ]);
   byId("visits").replaceChildren(...parts);
 });
 

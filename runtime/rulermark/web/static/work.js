@@ -24,10 +24,18 @@ export class Work {
     this.#take(sheet);
   }
 
-  get path() { return `photos/${this.sheet.key}`; }
-  get unsaved() { return this.#edits !== this.#savedEdits; }
-  get canUndo() { return this.#done.length > 0; }
-  get canRedo() { return this.#undone.length > 0; }
+  get path() {
+    return `photos/${this.sheet.key}`;
+  }
+  get unsaved() {
+    return this.#edits !== this.#savedEdits;
+  }
+  get canUndo() {
+    return this.#done.length > 0;
+  }
+  get canRedo() {
+    return this.#undone.length > 0;
+  }
 
   add(kind, points_px) {
     if (this.shapes.length >= this.sheet.max_shapes) {
@@ -46,7 +54,8 @@ export class Work {
 
   rename(index, name) {
     const shapes = this.shapes.with(index, { ...this.shapes[index], name: name.toWellFormed() });
-    if (this.#typingIn === index) this.#save(shapes); // a name is one step to undo
+    if (this.#typingIn === index)
+      this.#save(shapes); // a name is one step to undo
     else this.#edit(shapes);
     this.#typingIn = index;
   }
@@ -62,8 +71,12 @@ export class Work {
     this.#onChange(this);
   }
 
-  undo() { this.#travel(this.#done, this.#undone); }
-  redo() { this.#travel(this.#undone, this.#done); }
+  undo() {
+    this.#travel(this.#done, this.#undone);
+  }
+  redo() {
+    this.#travel(this.#undone, this.#done);
+  }
 
   /** Giving the same verdict again takes it back. */
   judge(verdict) {
