@@ -7,14 +7,17 @@ from .errors import InputError, MeasurementError, ModelError
 from .reasons import Reason
 
 if TYPE_CHECKING:
+    from .batch import measure_all
     from .calibration import Calibration, Measurement, Measures, UnitSource
     from .change import Allowance, Change, compare
     from .flatten import Rectified, rectify
+    from .photo import Photo, load_photo
     from .profiles import Profile
     from .reader import Reader
     from .record import Record
     from .region import Region
     from .results import Reading, Ruler, Status
+    from .workers import Workers
 
 __all__ = [
     "Allowance",
@@ -25,6 +28,7 @@ __all__ = [
     "MeasurementError",
     "Measures",
     "ModelError",
+    "Photo",
     "Profile",
     "Reader",
     "Reading",
@@ -35,20 +39,26 @@ __all__ = [
     "Ruler",
     "Status",
     "UnitSource",
+    "Workers",
     "compare",
+    "load_photo",
+    "measure_all",
     "rectify",
 ]
 
 # Loaded on first use, so that `--help` does not wait for Numba and ONNX Runtime.
 _HOMES = {
+    "batch": ("measure_all",),
     "calibration": ("Calibration", "Measurement", "Measures", "UnitSource"),
     "change": ("Allowance", "Change", "compare"),
     "record": ("Record",),
     "flatten": ("Rectified", "rectify"),
+    "photo": ("Photo", "load_photo"),
     "profiles": ("Profile",),
     "reader": ("Reader",),
     "region": ("Region",),
     "results": ("Reading", "Ruler", "Status"),
+    "workers": ("Workers",),
 }
 
 

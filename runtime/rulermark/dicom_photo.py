@@ -8,8 +8,11 @@ from typing import BinaryIO
 
 import pydicom
 from PIL import ExifTags
-from pydicom import encaps, pixels, uid
+from pydicom import encaps, uid
 from pydicom.errors import BytesLengthException, InvalidDicomError
+from pydicom.pixels.decoders.base import get_decoder
+from pydicom.pixels.processing import apply_color_lut
+from pydicom.pixels.utils import pixel_array
 
 from rulermark_geometry.arrays import Bytes
 
@@ -61,7 +64,7 @@ def _check(tags: pydicom.Dataset) -> None:
         if (sides := tags.get(name)) and not math.isclose(*map(float, sides), rel_tol=0.002):
             raise InputError(f"its pixels are not square: {name} is {sides}")
     syntax = tags.file_meta.TransferSyntaxUID
-    if syntax.is_compressed and not pixels.get_decoder(syntax).is_available:
+    if syntax.is_compressed and not get_decoder(syntax).is_available:
         raise InputError(f"pydicom has no decoder installed for {syntax.name}")
 
 
@@ -75,9 +78,9 @@ def _pixels(tags: pydicom.Dataset) -> Bytes:
         rgb = jpeg_pixels(header, frame)  # pydicom would let lost data pass
         if colours.startswith("YBR"):
             return rgb
-    array = pixels.pixel_array(tags, index=0)  # YBR comes as RGB
+    array = pixel_array(tags, index=0)  # YBR comes as RGB
     if colours == "PALETTE COLOR":
-        array = pixels.apply_color_lut(array, tags)[..., :3]
+        array = apply_color_lut(array, tags)[..., :3]
     return ~as_rgb(array) if colours == "MONOCHROME1" else as_rgb(array)
 
 

@@ -18,6 +18,15 @@ MASK_ENDING = r"[._-](?:mask|segmentation)"
 _SYSTEM_FOLDERS = ("$recycle.bin", "system volume information", "@eadir", "__macosx")
 
 
+def is_record(path: Path) -> bool:
+    return path.suffix.lower() == Path(RECORD).suffix
+
+
+def photo_of(path: Path) -> Path:
+    """A stored result under the name of its photo, or any other path as it is."""
+    return path.parent / path.name.removesuffix(RECORD)
+
+
 def _visible(folder: Path) -> Iterator[Path]:
     """Files in order, less hidden ones and our outputs, and any folder that cannot be listed."""
     closed: list[OSError] = []

@@ -59,6 +59,7 @@ class Sheet:
             return [name.replace("_mm", f"_{unit}") + end for name in names for end in _ENDS]
 
         own = [*_PHOTO, *sizes("tilt_deg"), "name", *sizes(*_SIZES, "total_area_mm2"), "error"]
+        self.extra = tuple(extra)
         self.columns = ["file", *extra, *own, "csv_version"]
         if taken := [name for name in extra if self.columns.count(name) > 1]:
             raise InputError(f"the results have a column {taken[0]!r} of their own: rename yours")

@@ -72,7 +72,10 @@ def test_bad_files_get_one_line_each_and_the_rest_are_measured(photo):
     done = subprocess.run(command, capture_output=True, text=True)
     statuses = sorted(json.loads(line)["status"] for line in done.stdout.splitlines())
     assert (done.returncode, statuses) == (1, ["error"] * 5 + ["ok"])
-    assert [line[:10] for line in done.stderr.splitlines()] == ["rulermark:"] * 5
+    starts = [line[:10] for line in done.stderr.splitlines()[:5]]
+    counts = [line.split() for line in done.stderr.splitlines()[5:]]
+    assert starts == ["rulermark:"] * 5
+    assert counts == [["6", "in", "all"], ["5", "error"], ["1", "ok"]]
 
 
 @pytest.mark.parametrize(

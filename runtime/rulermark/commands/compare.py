@@ -10,12 +10,15 @@ import numpy as np
 
 from ..calibration import Calibration, Measures
 from ..change import Allowance, Change, compare
+from ..drawings import Drawing, Drawings
 from ..errors import InputError, MeasurementError
+from ..opening import Opened, open_input
 from ..pictures import draw_visits, save_picture
 from ..region import Region
 from ..report import PLANE_NOTE, Json, in_unit
-from .inputs import Opened, Opener
-from .table import printable, size_text
+from ..terminal import printable
+from .inputs import settings_of
+from .table import size_text
 
 
 def _lesion(opened: Opened, typed: list[float] | None, name: str | None) -> Region:
@@ -83,11 +86,12 @@ def run(options: argparse.Namespace) -> int:
     paths: list[Path] = options.visits
     if len(paths) < 2 or len(options.polygon) not in (0, len(paths)):
         raise InputError("give two or more visits, and --polygon once for each or not at all")
-    opener, lesions, visits = Opener(options, paths), [], []
+    settings, lesions, visits = settings_of(options, Drawing()), [], []
+    drawings = Drawings(options.regions, paths) if options.regions else None
     try:
         for path, typed in zip(paths, options.polygon or [None] * len(paths), strict=True):
             where = path
-            opened = opener.open(path)
+            opened = open_input(path, settings, drawings.match(path) if drawings else None)
             if (calibration := opened.reading.calibration) is None:
                 raise InputError(opened.reading.message)
             region = _lesion(opened, typed, options.lesion)

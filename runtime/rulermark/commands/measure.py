@@ -2,105 +2,123 @@
 
 import argparse
 import json
-import os
 import sys
-from pathlib import Path
+from collections import Counter, deque
+from collections.abc import Callable, Generator
+from concurrent.futures import BrokenExecutor, CancelledError
+from contextlib import ExitStack, closing, nullcontext
+from typing import Any
 
-import numpy as np
-
-from ..drawings import Drawing, Line
-from ..errors import InputError, MeasurementError
-from ..folders import OVERLAY, RECORD, RECTIFIED, find_photos
-from ..pictures import draw_overlay, draw_rectified, save_picture
-from ..record import Record, StoredRegion
-from ..region import Region
-from ..report import PLANE_NOTE, Json, blank_report, report
+from ..errors import InputError
+from ..extras import require
+from ..jobs import Job, run_job
+from ..report import PLANE_NOTE, Json
+from ..study import Listed
+from ..terminal import printable
 from . import table
-from .inputs import Opened, Opener, is_record
+from .plan import Plan
+
+_FEW_PHOTOS = 8  # these are read before a pool would have started
 
 
-class _Outputs:
-    """Mirrors the inputs' folders, so that equal names from different visits stay apart."""
+def _reports(
+    options: argparse.Namespace,
+    plan: Plan,
+    photos: list[Listed],
+    job: Callable[[Listed, int | None], Job],
+) -> Generator[Json, None, None]:
+    if not (photos and (options.scheduler or options.workers or len(photos) > _FEW_PHOTOS)):
+        yield from (run_job(job(photo, None)) for photo in photos)
+        return
+    from ..batch import AHEAD_PER_WORKER, run_jobs
 
-    def __init__(self, arguments: list[Path], files: list[Path]) -> None:
-        self._inputs = {file.resolve() for file in files}
-        self._folders = [(p if p.is_dir() else p.parent).absolute() for p in arguments]
+    executor: Any
+    if options.scheduler:
+        require("dask", "distributed")
+        from ..cluster import connect
 
-    def path(self, folder: Path, file: Path, ending: str) -> Path:
-        relative = Path(
-            os.path.relpath(file, os.path.commonpath(list(map(os.path.normpath, self._folders))))
-        )
-        target = folder / relative.with_name(relative.name.removesuffix(RECORD) + ending)
-        if target.resolve() in self._inputs:
-            raise InputError(f"{target} is an input, and is not overwritten")
-        target.parent.mkdir(parents=True, exist_ok=True)
-        return target
+        sample = next((photo for photo in photos if photo.path.is_file()), photos[0])
+        executor = connect(options.scheduler, sample.path.absolute(), plan.settings.reader.models)
+    else:
+        from ..workers import Workers
 
-
-def _write(options: argparse.Namespace, outputs: _Outputs, file: Path, opened: Opened) -> None:
-    reading, drawing = opened.reading, opened.drawing
-    if options.overlay:
-        picture = draw_overlay(opened.photo, reading, drawing)
-        save_picture(outputs.path(options.overlay, file, OVERLAY), picture)
-    if options.rectified and reading.calibration:
-        picture, px_per_mm = draw_rectified(opened.photo, reading.calibration)
-        save_picture(outputs.path(options.rectified, file, RECTIFIED), picture, px_per_mm)
-    if options.save:
-        target = outputs.path(options.save, file, RECORD)
-        photo = opened.photo_path.absolute()
-        if photo.anchor == target.absolute().anchor:  # no relative path joins two drives
-            photo = Path(os.path.relpath(photo, target.parent))
-        regions = tuple(map(StoredRegion.of, drawing.regions))
-        lines = tuple(drawing.lines)
-        Record(reading, photo.as_posix(), opened.sha256, opened.models, lines, regions).save(target)
+        executor = Workers(options.workers)
+    with executor as pool:
+        try:
+            jobs = (job(photo, 1) for photo in photos)
+            yield from run_jobs(jobs, pool, AHEAD_PER_WORKER * pool.count)
+        except (BrokenExecutor, CancelledError) as error:
+            raise InputError(f"the run stopped: {str(error) or 'the workers are gone'}") from error
 
 
-def _typed_drawing(options: argparse.Namespace) -> Drawing:
-    try:
-        regions = [Region.from_rings([np.reshape(values, (-1, 2))]) for values in options.polygon]
-    except MeasurementError as error:
-        raise InputError(f"--polygon: {error}") from error
-    return Drawing(regions=regions, lines=[Line(np.reshape(v, (-1, 2))) for v in options.line])
+class _Screen:
+    """Prints reports, under a progress bar when there is a terminal to watch it on."""
+
+    def __init__(self, options: argparse.Namespace, photos: list[Listed], done: int) -> None:
+        self._json, self._table = options.json, not (options.json or options.output)
+        self._bar: Any = None
+        self._measured = False
+        if self._table:
+            names = ["file", *(photo.file for photo in photos)]
+            self._width = min(60, max(len(printable(name)) for name in names))
+            print(table.heading(self._width))
+        if len(photos) > 1 and sys.stderr.isatty():
+            from tqdm import tqdm
+
+            self._bar = tqdm(total=done + len(photos), initial=done, unit="photo", smoothing=0.02)
+
+    def show(self, result: Json) -> None:
+        self._measured |= bool(result["measurements"])
+        failed = result["status"] == "error"
+        if failed or self._json or self._table:
+            with self._bar.external_write_mode() if self._bar else nullcontext():
+                self._print(result)
+        if self._bar:
+            self._bar.update()
+
+    def _print(self, result: Json) -> None:
+        if result["status"] == "error":
+            line = "rulermark: {file}: {message}".format(**result)
+            print(printable(line), file=sys.stderr)
+        if self._json:
+            print(json.dumps(result), flush=True)
+        elif self._table:
+            print("\n".join(table.rows(result, self._width)), flush=True)
+
+    def close(self) -> None:
+        if self._bar:
+            self._bar.close()
+        if self._measured and self._table:
+            print(f"\n{PLANE_NOTE}", flush=True)
 
 
 def run(options: argparse.Namespace) -> int:
-    files = find_photos(options.paths)
-    if not files:
-        raise InputError("there are no photos there")
-    if options.calibrate and (len(files) > 1 or is_record(files[0])):
-        raise InputError("--calibrate holds for one photo, so give just that one")
-    work = ("line", "polygon", "regions", "calibrate", "overlay", "rectified", "save")
-    if options.detect and any(getattr(options, name) for name in work):
-        raise InputError("--detect only sorts photos: leave it out to measure or to write files")
-    opener, outputs, typed = (
-        Opener(options, files),
-        _Outputs(options.paths, files),
-        _typed_drawing(options),
-    )
-    width = min(60, max(len("file"), *(len(table.printable(file)) for file in files)))
-    failed = measured = False
+    plan, output, counts = Plan(options), None, Counter[str]()
+    photos, stamps = plan.study.photos, deque[str]()
 
-    def one(file: Path) -> Json:
-        if options.detect:
-            return blank_report(str(file), "ruler" if opener.reader.has_ruler(file) else "no_ruler")
-        opened = opener.open(file)
-        opened.drawing.lines += typed.lines
-        opened.drawing.regions += typed.regions
-        _write(options, outputs, file, opened)
-        return report(str(file), opened.reading, opened.drawing, options.depth_mm, options.unit)
+    def job(photo: Listed, threads: int | None) -> Job:
+        if output:  # before it is read, so that a change meanwhile is noticed next time
+            stamps.append(output.stamp(photo))
+        return plan.job(photo, threads)
 
-    if not options.json:
-        print(table.heading(width))
-    for file in files:
-        try:
-            result = one(file)
-        except (InputError, OSError) as error:
-            result, failed = blank_report(str(file), "error", str(error)), True
-            print(table.printable(f"rulermark: {file}: {error}"), file=sys.stderr)
-        measured |= bool(result["measurements"])
-        print(
-            json.dumps(result) if options.json else "\n".join(table.rows(result, width)), flush=True
-        )
-    if measured and not options.json:
-        print(f"\n{PLANE_NOTE}")
-    return int(failed)
+    with ExitStack() as stack:
+        if options.output:
+            from .output import open_output
+
+            output = stack.enter_context(open_output(options, plan))
+            photos, counts = output.todo, output.done
+            if counts:
+                note = f"{options.output} has {counts.total()} photos; {len(photos)} to go"
+                print(printable(note), file=sys.stderr)
+        screen = stack.enter_context(closing(_Screen(options, photos, counts.total())))
+        reports = stack.enter_context(closing(_reports(options, plan, photos, job)))
+        for photo, result in zip(photos, reports, strict=True):
+            if options.manifest:
+                result["manifest"] = dict(zip(plan.study.columns, photo.values, strict=True))
+            if output:
+                output.add(photo, stamps.popleft(), result)
+            counts[table.outcome(result)] += 1
+            screen.show(result)
+    if counts.total() > 1 or output:
+        print(table.counts(counts), file=sys.stderr)
+    return int(counts["error"] > 0)

@@ -1,13 +1,10 @@
 """Reports as lines for a person to read."""
 
 import re
+from collections import Counter
 
 from ..report import Json
-
-
-def printable(text: object) -> str:
-    """File and lesion names stay text: a terminal would obey their control characters."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(text))
+from ..terminal import printable
 
 
 def size_text(size: Json, unit: str, sign: str = "") -> str:
@@ -23,6 +20,23 @@ def _sizes(entry: Json) -> list[tuple[str, str]]:
         for match in matches
         if match and isinstance(entry[match[0]], dict)
     ]
+
+
+def outcome(result: Json) -> str:
+    return f"{result['status']}: {result['reason']}" if result["reason"] else str(result["status"])
+
+
+def counts(outcomes: Counter[str]) -> str:
+    """By status, each followed by its reasons."""
+    statuses = Counter[str]()
+    for name, count in outcomes.items():
+        statuses[name.partition(": ")[0]] += count
+    lines = [f"{outcomes.total():7}  in all"]
+    for status, total in statuses.most_common():
+        lines.append(f"{total:7}  {status}")
+        reasons = ((name.partition(": "), count) for name, count in outcomes.most_common())
+        lines += [f"{n:11}  {why}" for (own, _, why), n in reasons if why and own == status]
+    return "\n".join(lines)
 
 
 def heading(width: int) -> str:

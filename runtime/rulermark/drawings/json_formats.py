@@ -60,7 +60,10 @@ def _unpack_runs(text: str) -> list[int]:
 def _coco(image: dict[str, Any], annotations: list[Any], names: dict[Any, str]) -> Drawing:
     drawing = Drawing((int(image["width"]), int(image["height"])), "COCO")
     for annotation in annotations:
-        name, shape = names.get(annotation.get("category_id"), ""), annotation.get("segmentation")
+        name, shape = (
+            names.get(str(annotation.get("category_id")), ""),
+            annotation.get("segmentation"),
+        )
         with drawing.shape(name):
             if not shape:
                 raise MeasurementError("the annotation has a box but no outline")
@@ -96,23 +99,36 @@ def _geojson(features: list[Any]) -> Drawing:
     return drawing
 
 
+def _document(path: Path) -> dict[str, Any]:
+    document = json.loads(read_bytes(path, MAX_FILE_BYTES))
+    if isinstance(document, list) and document and isinstance(document[0], dict):
+        return {"features": document} if "geometry" in document[0] else {}
+    return document if isinstance(document, dict) else {}
+
+
+def _one_photo(path: Path) -> Drawing:
+    """The file is read a second time, since a study's files would not all fit in memory."""
+    document = _document(path)
+    if "shapes" in document:
+        return _labelme(document)
+    return _geojson(document.get("features", [document]))
+
+
 def read_json(path: Path) -> list[Entry] | None:
     """None when it is JSON of some other kind."""
-    document = json.loads(read_bytes(path, MAX_FILE_BYTES))
-    if isinstance(document, list):
-        document = {"features": document} if document and "geometry" in document[0] else {}
-    if "shapes" in document:
-        document.pop("imageData", None)
-        return [Entry(None, partial(_labelme, document))]
-    if "images" in document and "annotations" in document:
-        names = {item["id"]: str(item["name"]) for item in document.get("categories", ())}
-        by_image = defaultdict(list)
-        for annotation in document["annotations"]:
-            by_image[annotation["image_id"]].append(annotation)
-        return [
-            Entry(image["file_name"], partial(_coco, image, by_image[image["id"]], names))
-            for image in document["images"]
-        ]
-    if document.keys() & {"features", "geometry", "coordinates"}:
-        return [Entry(None, partial(_geojson, document.get("features", [document])))]
-    return None
+    document = _document(path)
+    if document.keys() & {"shapes", "features", "geometry", "coordinates"}:
+        return [Entry(None, partial(_one_photo, path))]
+    if not ("images" in document and "annotations" in document):
+        return None
+    names = {str(item["id"]): str(item["name"]) for item in document.get("categories", ())}
+    by_image = defaultdict(list)
+    for annotation in document["annotations"]:
+        by_image[str(annotation["image_id"])].append(annotation)
+    ids = [str(image["id"]) for image in document["images"]]
+    if len(set(ids)) < len(ids):  # as in files joined by hand
+        raise InputError("two images have one id, so their annotations cannot be told apart")
+    return [
+        Entry(image["file_name"], partial(_coco, image, by_image[own], names))
+        for own, image in zip(ids, document["images"], strict=True)
+    ]
