@@ -46,7 +46,7 @@ def _cut(rgb: Bytes, ring_px: Floats) -> Floats:
     cv2.grabCut(rgb, labels, (0, 0, 0, 0), *colours, 4, cv2.GC_INIT_WITH_MASK)
     lesion = np.isin(labels, (cv2.GC_FGD, cv2.GC_PR_FGD)).astype(np.uint8)
     contours, _ = cv2.findContours(lesion, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
-    edge_px = max(contours, key=cv2.contourArea).reshape(-1, 2)
+    edge_px = max(contours, key=cv2.contourArea).reshape(-1, 2).astype(np.intp)
     at_limit = cv2.dilate((sure_in | sure_out).astype(np.uint8), np.ones((5, 5), np.uint8))
     if at_limit[edge_px[:, 1], edge_px[:, 0]].mean() > 0.25:
         raise MeasurementError(_NO_EDGE)

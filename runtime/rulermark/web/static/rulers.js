@@ -1,7 +1,7 @@
 // What was read, drawn on the photo: each ruler, its ticks and their values.
 
 import * as L from "./leaflet/leaflet-src.esm.js";
-import { dot, map, tag, toLatLng } from "./viewer.js";
+import { dot, map, stroke, tag, toLatLng } from "./viewer.js";
 
 const READ = "#35dcf5";
 const UNUSED = "#ffb454";
@@ -14,16 +14,16 @@ function drawRuler({ outline_px, ticks_px, outward, labels }) {
   const color = values ? READ : UNUSED;
   const style = { color, weight: 1, dashArray: "4 5", fill: false, interactive: false };
   L.polygon(outline_px.map(toLatLng), style).addTo(layer);
-  for (const point of ticks_px) dot(point, color, 2).addTo(layer);
+  for (const point of ticks_px) dot(point, color, 2.5).addTo(layer);
   const shift = outward.map((part) => part * LABEL_SHIFT_PX);
   for (const [tick, foot, text] of values ?? []) {
-    L.polyline([tick, foot].map(toLatLng), { color, weight: 2, interactive: false }).addTo(layer);
+    stroke([tick, foot], color).addTo(layer);
     tag(foot, text, "value", shift).addTo(layer);
   }
 }
 
 function drawSpan(points, text) {
-  L.polyline(points.map(toLatLng), { color: READ, weight: 2, interactive: false }).addTo(layer);
+  stroke(points, READ).addTo(layer);
   for (const point of points) dot(point, READ, 4).addTo(layer);
   tag(points[1], text, "value", [0, -LABEL_SHIFT_PX]).addTo(layer);
 }

@@ -3,7 +3,7 @@
 import * as L from "./leaflet/leaflet-src.esm.js";
 import { call, newestOnly } from "./api.js";
 import { fillSizes } from "./cards.js";
-import { map, onPhoto, screenDistance, tag, toLatLng, toPoint } from "./viewer.js";
+import { map, onPhoto, screenDistance, stroke, tag, toLatLng, toPoint } from "./viewer.js";
 
 export const DRAWN = "#ffe45c";
 const HANDLE_PX = matchMedia("(pointer: coarse)").matches ? 32 : 16;
@@ -40,7 +40,7 @@ function drawHandles(work, index, path, notes) {
     marker.on("click", L.DomEvent.stop); // or the photo would take it, and drop the selection
     marker.on("dragstart", () => (dragged = notes));
     marker.on("drag", () => {
-      path.setLatLngs(current().map(toLatLng));
+      path.invoke("setLatLngs", current().map(toLatLng));
       measureLive(work, index, { kind, name, points_px: current() }, notes);
     });
     marker.on("dragend", () => {
@@ -69,10 +69,8 @@ export function showShapes(work) {
   if (dragged) return;
   layer.clearLayers();
   work.shapes.forEach((shape, index) => {
-    const draw = shape.kind === "line" ? L.polyline : L.polygon;
-    const style = { color: shape.error ? "#fff" : DRAWN, weight: 2, fillOpacity: 0 };
-    const options = { ...style, smoothFactor: 0, bubblingMouseEvents: false };
-    const path = draw(shape.points_px.map(toLatLng), options).addTo(layer);
+    const options = { closed: shape.kind === "outline", interactive: true };
+    const path = stroke(shape.points_px, shape.error ? "#fff" : DRAWN, options).addTo(layer);
     path.on("click", () => work.select(index));
     const notes = L.layerGroup().addTo(layer);
     drawNotes(shape, notes);

@@ -4,7 +4,7 @@ import * as L from "./leaflet/leaflet-src.esm.js";
 import { call, newestOnly } from "./api.js";
 import { byId } from "./dom.js";
 import { DRAWN, mainSize } from "./shapes.js";
-import { dot, map, onPhoto, screenDistance, toLatLng } from "./viewer.js";
+import { dot, map, onPhoto, screenDistance, stroke } from "./viewer.js";
 
 const DRAG_PX = 10; // a press that moves less is a click
 const STEP_PX = 3;
@@ -61,8 +61,7 @@ const measureLive = newestOnly(async (from, shape) => {
 function draw(points) {
   layer.clearLayers();
   if (!points.length) return byId("live").replaceChildren();
-  const style = { color: DRAWN, weight: 2, smoothFactor: 0, interactive: false };
-  L.polyline(points.map(toLatLng), style).addTo(layer);
+  stroke(points, DRAWN).addTo(layer);
   dot(points[0], DRAWN, 5).addTo(layer);
   if (sketch.tool === "two-points") return;
   measureLive(sketch, { kind: sketch.tool, name: "", points_px: points });
@@ -70,10 +69,12 @@ function draw(points) {
 
 const pointOf = (event) => onPhoto(map.mouseEventToLatLng(event));
 
+/** A click on the first point, or a second one on the last, ends the shape. */
 function click(point) {
   const { points, tool } = sketch;
-  const near = (other) => other && screenDistance(other, point) < DRAG_PX;
-  if (near(points.at(-1)) || (points.length > 2 && near(points[0]))) return finish();
+  const near = (other, px) => other && screenDistance(other, point) < px;
+  const closing = points.length > 2 && near(points[0], DRAG_PX);
+  if (closing || near(points.at(-1), STEP_PX)) return finish();
   points.push(point);
   draw(points);
   if (tool !== "outline") finish();

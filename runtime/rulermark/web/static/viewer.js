@@ -82,7 +82,19 @@ export function tag(point, text, className, shift = [0, 0]) {
   return L.marker(toLatLng(point), { icon, interactive: false, keyboard: false });
 }
 
-export function dot(point, color, radius) {
-  const style = { radius, color, stroke: false, fillOpacity: 1, interactive: false };
-  return L.circleMarker(toLatLng(point), style);
+// Marks have a dark rim to show on pale skin. A CSS shadow would halve the frame rate.
+const RIM = { color: "#000", opacity: 0.45, interactive: false };
+
+export function dot(point, fillColor, radius) {
+  return L.circleMarker(toLatLng(point), { ...RIM, weight: 1, radius, fillColor, fillOpacity: 1 });
+}
+
+export function stroke(points, color, { closed = false, interactive = false } = {}) {
+  const draw = closed ? L.polygon : L.polyline;
+  const common = { smoothFactor: 0, fillOpacity: 0, bubblingMouseEvents: false };
+  const styles = [
+    { ...RIM, weight: 4 },
+    { color, weight: 2, interactive },
+  ];
+  return L.featureGroup(styles.map((style) => draw(points.map(toLatLng), { ...common, ...style })));
 }
