@@ -38,6 +38,8 @@ def _write(opened: Opened, targets: dict[str, Path]) -> None:
     for ending, target in targets.items():
         if ending == RECTIFIED and not reading.calibration:
             continue
+        if ending != OVERLAY:
+            opened.check_not_rejected()
         target.parent.mkdir(parents=True, exist_ok=True)
         if ending == OVERLAY:
             save_picture(target, draw_overlay(opened.photo, reading, opened.drawing))
@@ -56,7 +58,8 @@ def _report(job: Job) -> Json:
         return blank_report(job.file, "ruler" if found else "no_ruler")
     opened = open_input(job.path, settings, job.match)
     _write(opened, job.targets)
-    return report(job.file, opened.reading, opened.drawing, settings.depth_mm, settings.unit)
+    result = report(job.file, opened.reading, opened.drawing, settings.depth_mm, settings.unit)
+    return result | {"verdict": opened.verdict} if opened.verdict else result
 
 
 def run_job(job: Job) -> Json:

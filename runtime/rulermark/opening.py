@@ -12,7 +12,7 @@ from .errors import InputError, MeasurementError
 from .folders import is_record
 from .photo import Photo, load_photo
 from .profiles import Profile
-from .record import Record
+from .record import Record, Verdict
 from .results import Reading
 
 if TYPE_CHECKING:
@@ -68,6 +68,15 @@ class Opened:
         return photo
 
     @property
+    def verdict(self) -> Verdict | None:
+        review = self.source.review if isinstance(self.source, Record) else None
+        return review.verdict if review else None
+
+    def check_not_rejected(self) -> None:
+        if self.verdict is Verdict.REJECTED:
+            raise InputError("its reading was rejected at review")
+
+    @property
     def sha256(self) -> str:
         source = self.source
         return source.sha256() if isinstance(source, Photo) else source.photo_sha256
@@ -104,6 +113,8 @@ def _matched(match: Match, opened: Opened) -> Drawing:
 def open_input(path: Path, settings: Settings, match: Match | None = None) -> Opened:
     """With the matched drawing in place of a stored one, and then what was typed."""
     opened, typed = _read(path, settings), settings.typed
+    if opened.verdict is Verdict.REJECTED:
+        return opened  # its drawing says so in place of any size
     own = _matched(match, opened) if match else opened.drawing
     drawing = replace(own, lines=own.lines + typed.lines, regions=own.regions + typed.regions)
     return replace(opened, drawing=drawing)

@@ -1,6 +1,5 @@
 """What a clinic knows of its own ruler."""
 
-import math
 import os
 import tomllib
 from dataclasses import dataclass, fields
@@ -35,8 +34,9 @@ class Profile:
         if not (self.tick_mm or self.marks_mm or self.length_mm or self.width_mm):
             raise InputError("a profile needs tick_mm, marks_mm, length_mm or width_mm")
         if (marks_mm := self.marks_mm) is not None:
-            rising = list(marks_mm) == sorted(set(marks_mm)) and all(map(math.isfinite, marks_mm))
-            if not (rising and 4 <= len(marks_mm) <= _MAX_MARKS):
+            rising = list(marks_mm) == sorted(set(marks_mm))
+            sane = all(abs(mark_mm) < 10_000 for mark_mm in marks_mm)
+            if not (rising and sane and 4 <= len(marks_mm) <= _MAX_MARKS):
                 raise InputError(f"marks_mm needs 4 to {_MAX_MARKS} distances, in rising order")
 
 

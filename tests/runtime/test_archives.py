@@ -137,11 +137,17 @@ def test_any_executor_gets_a_few_paths_at_a_time(folder, tmp_path, capsys):
 @pytest.mark.filterwarnings("ignore")
 def test_a_dask_cluster_that_loses_a_worker(folder, tmp_path):
     dask, distributed = pytest.importorskip("dask"), pytest.importorskip("distributed")
-    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "local_directory": str(tmp_path)}
+    local = {
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+        "local_directory": str(tmp_path),
+    }
     # Dask then blames every photo that the worker had been given.
     with (
         dask.config.set({"distributed.scheduler.allowed-failures": 0}),
-        distributed.LocalCluster(n_workers=2, threads_per_worker=1, processes=True, **local) as cluster,
+        distributed.LocalCluster(
+            n_workers=2, threads_per_worker=1, processes=True, **local
+        ) as cluster,
     ):
         out = tmp_path / "out.csv"
         child = started(out, folder, "--scheduler", cluster.scheduler_address)

@@ -11,7 +11,7 @@ from PIL import Image
 
 from rulermark import InputError, Record
 from rulermark.cli import main
-from rulermark.record import record_schema
+from rulermark.record import Review, Verdict, record_schema
 
 ROOT = Path(__file__).parents[2]
 
@@ -142,6 +142,20 @@ def test_a_stored_result_measures_the_same_without_the_networks(run, photo, lesi
     assert run("measure", stored, "--save", tmp_path)[0] == 1
     photo.write_bytes(photo.read_bytes() + b"!")
     assert "no longer" in run("measure", stored, "--overlay", tmp_path)[1][0]["message"]
+
+
+def test_a_rejected_reading_gives_no_size_and_no_scaled_file(run, photo, tmp_path):
+    run("measure", photo, "--save", tmp_path)
+    stored = tmp_path / "IMG_1.jpg.rulermark.json"
+    Record.load(stored).reviewed(Review(Verdict.REJECTED)).save(stored)
+    (result,) = run("measure", stored, "--line", "300,300,400,300", "-o", tmp_path / "a.csv")[1]
+    assert result["measurements"] == [{"name": "", "error": "the reading was rejected"}]
+    assert result["verdict"] == "rejected"
+    assert '"rejected","ok"' in (tmp_path / "a.csv").read_text("utf-8")
+    assert run("convert", stored, tmp_path / "out" / "a.tif")[0] == 1
+    for option in ("--save", "--rectified"):
+        assert run("measure", stored, option, tmp_path / "out")[0] == 1
+    assert not (tmp_path / "out").exists()
 
 
 def test_the_published_schema_is_current():

@@ -1,6 +1,9 @@
 import base64
 import io
 import json
+import re
+import zipfile
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -8,9 +11,10 @@ from PIL import Image
 from pycocotools import mask as coco_mask
 from roifile import ROI_TYPE, ImagejRoi, roiwrite
 
-from rulermark import InputError, MeasurementError
-from rulermark.drawings import Drawings
+from rulermark import InputError, MeasurementError, Reading
+from rulermark.drawings import Drawing, Drawings
 from rulermark.photo import Photo
+from rulermark.report import report
 
 # The same 30 x 20 pixels in every format; these tools count from a pixel's corner.
 BOX = [[10, 20], [40, 20], [40, 40], [10, 40]]
@@ -193,3 +197,91 @@ def test_damage_gives_a_drawing_or_an_input_error(tmp_path, name, content):
         except InputError:
             refused += 1
     assert refused
+
+
+def test_other_json_in_the_folder_is_passed_over(tmp_path):
+    for name, content in (("b.json", "[1, 2]"), ("c.json", '"shapes"'), ("d.json", "null")):
+        write(tmp_path / "regions" / name, content)
+    assert load(tmp_path, *FILES[0]).regions
+
+
+def test_coco_ids_match_as_text_and_must_differ(tmp_path):
+    document = coco(("a.jpg", [np.ravel(BOX).tolist()]), ("b.jpg", [np.ravel(HOLE).tolist()]))
+    document["annotations"][0] |= {"image_id": "0", "category_id": "1"}
+    (region,) = load(tmp_path, "all.json", document).regions
+    assert (region.name, region.shape.area) == ("ulcer", 600)
+    document["images"][1]["id"] = 0
+    with pytest.raises(InputError, match="one id"):
+        load(tmp_path, "all.json", document)
+
+
+def test_names_that_differ_in_their_last_part(tmp_path):
+    write(tmp_path / "regions" / "1.2.3.json", labelme({"points": BOX}))
+    write(tmp_path / "regions" / "a.json", labelme({"points": BOX}))
+    photos = [tmp_path / name for name in ("1.2.3", "1.2.4", "a.jpg", "a.webp")]
+    drawings = Drawings(tmp_path / "regions", photos)
+    assert drawings.of(photos[0]).regions
+    assert drawings.of(photos[1]) is None
+    with pytest.raises(InputError, match="several photos"):
+        drawings.of(photos[2])
+
+
+def test_thousands_of_photos_of_one_name(tmp_path):
+    photos = [tmp_path / str(number) / "IMG_1.jpg" for number in range(5000)]
+    source = write(tmp_path / "all.json", coco(*((f"{n}/IMG_1.jpg", []) for n in range(5000))))
+    drawings = Drawings(source, photos)
+    assert all(drawings.match(p).entry.photo == f"{p.parent.name}/{p.name}" for p in photos)
+
+
+def test_a_large_outline_or_mask_is_refused_in_little_memory(tmp_path):
+    many = load(tmp_path / "1", "a.json", labelme({"points": [[1, 2]] * 100_001}))
+    assert "limit" in many.faults[0][1]
+    huge = coco(("a.jpg", {"size": [40_000, 40_000], "counts": [5, 5]}))
+    with pytest.raises(InputError, match="does not fit"):
+        load(tmp_path / "2", "all.json", huge)
+
+
+ODD = [None, True, -1, 0, 0.5, 1e308, 10**30, float("nan"), "", "x", "7", [], [[]], {}, [1], BOX]
+
+
+def mutated(value, rng):
+    """With one value somewhere inside it replaced or left out."""
+    if not (isinstance(value, dict | list) and value) or rng.random() < 0.1:
+        return ODD[rng.integers(len(ODD))]
+    keys = list(value) if isinstance(value, dict) else range(len(value))
+    key, copy = keys[rng.integers(len(keys))], value.copy()
+    copy[key] = mutated(copy[key], rng)
+    if rng.random() < 0.05:
+        del copy[key]
+    return copy
+
+
+def fuzzed(content, rng):
+    if isinstance(content, str):
+        values = list(re.finditer(r'(?<==")[^"]*', content))
+        start, end = values[rng.integers(len(values))].span()
+        return f"{content[:start]}{ODD[rng.integers(len(ODD))]}{content[end:]}"
+    if isinstance(content, bytes):
+        data = np.frombuffer(content, np.uint8).copy()
+        data[rng.integers(len(data), size=2)] = rng.integers(0, 256, 2)
+        return data.tobytes()
+    return json.dumps(mutated(content, rng))
+
+
+def roi_set():
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(zipfile.ZipInfo("1.roi"), imagej_polygon(BOX).tobytes(), 8)
+    return file.getvalue()
+
+
+LINES = [("a.json", labelme({"points": BOX, "shape_type": "linestrip"})), ("a.zip", roi_set())]
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(("name", "content"), FILES + LINES, ids=range(len(FILES + LINES)))
+def test_odd_values_give_finite_sizes_or_a_message(tmp_path, calibration_at, pose, name, content):
+    reading, rng = Reading(pose.size_px, calibration=calibration_at(pose)), np.random.default_rng(0)
+    for _ in range(40):
+        with suppress(InputError):
+            drawing = load(tmp_path, name, fuzzed(content, rng))
+            json.dumps(report(name, reading, drawing or Drawing()), allow_nan=False)

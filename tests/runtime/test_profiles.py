@@ -1,3 +1,6 @@
+import random
+from contextlib import suppress
+
 import pytest
 
 from rulermark import InputError, Profile, Reader
@@ -44,3 +47,16 @@ def test_built_in_names():
     assert load_profile(" UNC-15").marks_mm == tuple(range(1, 16))
     with pytest.raises(InputError, match="williams"):
         Reader(ruler="wiliams")
+
+
+def test_a_damaged_profile_gives_a_sound_one_or_an_input_error(tmp_path):
+    rng, texts = random.Random(0), (CLEAN, "version = 1\nmarks_mm = [1, 2, 3, 5]\n")
+    odd = ["nan", "inf", "true", "[]", "{}", '""', "-", "1e999", "9" * 400, "\n", "[", "\0", "="]
+    for _ in range(500):
+        text = rng.choice(texts)
+        at = rng.randrange(len(text))
+        (tmp_path / "a.toml").write_text(text[:at] + rng.choice(odd) + text[at + 1 :])
+        with suppress(InputError):
+            profile = load_profile(tmp_path / "a.toml")
+            sizes_mm = [profile.tick_mm or 1, profile.width_mm or 1, *(profile.marks_mm or ())]
+            assert all(abs(size_mm) < 10_000 for size_mm in sizes_mm)

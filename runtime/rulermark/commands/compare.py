@@ -92,6 +92,7 @@ def run(options: argparse.Namespace) -> int:
         for path, typed in zip(paths, options.polygon or [None] * len(paths), strict=True):
             where = path
             opened = open_input(path, settings, drawings.match(path) if drawings else None)
+            opened.check_not_rejected()
             if (calibration := opened.reading.calibration) is None:
                 raise InputError(opened.reading.message)
             region = _lesion(opened, typed, options.lesion)

@@ -82,6 +82,7 @@ def _convert(options: argparse.Namespace, opened: Opened) -> Json:
     out: Path = options.out
     targets = [out, out.with_suffix(DICOM_REPORT)] if _is_dicom(out) else [out]
     _check_targets(options, targets, opened.photo_path)
+    opened.check_not_rejected()
     if (calibration := opened.reading.calibration) is None:
         raise InputError(opened.reading.message)
     file, drawing = str(options.photo), opened.drawing

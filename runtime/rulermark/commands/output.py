@@ -9,11 +9,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ..errors import InputError
+from ..folders import is_record
 from ..journal import Journal, open_journal
 from ..release import release
 from ..report import Json
 from ..sheets import Sheet
-from ..study import Listed
+from ..study import Listed, Study
 from .plan import Plan
 from .table import outcome
 
@@ -68,7 +69,7 @@ class Output:
     def add(self, photo: Listed, stamp: str, result: Json) -> None:
         """In the order of `todo`."""
         if sheet := self._sheet:
-            data = sheet.rows(result, dict(zip(sheet.extra, photo.values, strict=True)))
+            data = sheet.rows(result, dict(zip(sheet.extra, photo.values, strict=False)))
         else:
             data = json.dumps({"version": LINES_VERSION} | result).encode() + b"\n"
         try:
@@ -78,9 +79,12 @@ class Output:
             raise InputError(why) from error
 
 
-def _sheet(unit: str, columns: tuple[str, ...]) -> Sheet:
-    ours = Sheet(unit).columns
-    return Sheet(unit, [f"manifest_{name}" if name.lower() in ours else name for name in columns])
+def _sheet(unit: str, study: Study) -> Sheet:
+    """The study's columns, and then one for a person's verdict if there may be any."""
+    verdict = ["verdict"] * any(is_record(photo.path) for photo in study.photos)
+    ours = Sheet(unit, verdict).columns
+    carried = [f"manifest_{name}" if name.lower() in ours else name for name in study.columns]
+    return Sheet(unit, carried + verdict)
 
 
 @contextmanager
@@ -88,7 +92,7 @@ def open_output(options: argparse.Namespace, plan: Plan) -> Iterator[Output]:
     path: Path = options.output
     if (suffix := path.suffix.lower()) not in (".csv", ".jsonl"):
         raise InputError(f"--output must end in .csv or .jsonl, not {path.name}")
-    sheet = _sheet(options.unit, plan.study.columns) if suffix == ".csv" else None
+    sheet = _sheet(options.unit, plan.study) if suffix == ".csv" else None
     settings = [getattr(options, name) for name in _SHAPING]
     settings += [place and place.absolute() for place in map(vars(options).get, _PLACES)]
     settings += [plan.study.columns, release(plan.settings.reader.models)]

@@ -121,7 +121,9 @@ def read_json(path: Path) -> list[Entry] | None:
         return [Entry(None, partial(_one_photo, path))]
     if not ("images" in document and "annotations" in document):
         return None
-    names = {str(item["id"]): str(item["name"]) for item in document.get("categories", ())}
+    names = {
+        str(item["id"]): str(item.get("name") or "") for item in document.get("categories", ())
+    }
     by_image = defaultdict(list)
     for annotation in document["annotations"]:
         by_image[str(annotation["image_id"])].append(annotation)

@@ -2,7 +2,6 @@
 
 import os
 import re
-import struct
 import unicodedata
 import zipfile
 import zlib
@@ -12,8 +11,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from shapely.errors import GEOSException
+
 from ..errors import InputError
 from ..folders import MASK_ENDING, PHOTO_SUFFIXES, photo_of, walk
+from ..photo import DAMAGE
 from .cvat import read_cvat
 from .drawing import Drawing, Entry
 from .imagej import read_imagej
@@ -31,10 +33,7 @@ _READERS: dict[str, Callable[[Path], list[Entry] | None]] = {
 }
 _PHOTO_SUFFIX = "|".join(re.escape(suffix) for suffix in PHOTO_SUFFIXES)
 _ENDING = re.compile(rf"({_PHOTO_SUFFIX})?({MASK_ENDING}|[._-]roiset)?$")
-_DAMAGE = (
-    *(ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError),
-    *(SyntaxError, OSError, NotImplementedError, struct.error, zipfile.BadZipFile, zlib.error),
-)
+_DAMAGE = (*DAMAGE, GEOSException, zipfile.BadZipFile, zlib.error)
 
 
 def _key(path: str | Path) -> Key:
@@ -50,7 +49,9 @@ def _reading(path: Path) -> Iterator[None]:
     try:
         yield
     except _DAMAGE as error:
-        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+        cause = (
+            f"it lacks {error}" if isinstance(error, KeyError) else str(error) or "it is cut off"
+        )
         raise InputError(f"cannot read the regions in {path}: {cause}") from error
 
 
