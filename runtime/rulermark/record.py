@@ -20,7 +20,7 @@ from .region import Region, checked_points
 from .results import Reading
 
 RECORD_VERSION = 1
-_MAX_FILE_BYTES = 100_000_000
+MAX_RECORD_BYTES = 100_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,7 +121,7 @@ class Record:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Record":
         """Raises InputError when the file is damaged, or of a later version."""
-        data = read_bytes(Path(path), _MAX_FILE_BYTES)
+        data = read_bytes(Path(path), MAX_RECORD_BYTES)
         try:
             version = msgspec.json.decode(data, type=_Versioned).version
             if version != RECORD_VERSION:

@@ -220,7 +220,7 @@ def test_a_finger_draws_and_two_fingers_zoom(browser, server, lesion_px, lesion_
         expect(page.tab.locator("#shapes li")).to_have_count(1)
 
 
-def test_a_turned_photo_lines_up_with_what_is_drawn(page, folder, tape, span):
+def test_a_turned_photo_lines_up_and_takes_a_tick_size(page, folder, tape, span):
     tab = page.tab
     page.open("turned.jpg")
     values = sorted(map(float, tab.locator(".tag.value").all_inner_texts()))
@@ -230,6 +230,12 @@ def test_a_turned_photo_lines_up_with_what_is_drawn(page, folder, tape, span):
     assert page.size() == pytest.approx(span[1], rel=0.015)
     record = Record.load(*folder.glob(".rulermark/turned*"))
     assert record.lines[0].points_px == pytest.approx(span[0], abs=2.5)  # a screen pixel and a half
+
+    tab.get_by_text("Set the scale yourself").click()
+    tab.get_by_label("finest ticks").fill("1")
+    tab.keyboard.press("Enter")
+    expect(tab.locator("#facts")).to_contain_text("Tick size1 mm")
+    assert page.size() == pytest.approx(span[1], rel=0.015)
 
     page.press("Hide marks")
     tab.wait_for_function(

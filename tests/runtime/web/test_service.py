@@ -176,3 +176,11 @@ def test_eight_clients_get_the_answers_of_the_api(tape_jpeg):
     photos = {"a": tape_jpeg, "b": (ROOT / "examples" / "tape.jpg").read_bytes()}
     (row,) = benchmark.load_table(photos, requests=16)
     assert (row["identical"], row["different"], row["failed"]) == (16, 0, 0)
+
+
+@pytest.mark.usefixtures("service")
+@pytest.mark.parametrize("table", [benchmark.latency_table, benchmark.page_table])
+def test_the_timings_run(table, tape_jpeg):
+    (row,) = table({"tape": tape_jpeg}, repeats=1)
+    assert row["photo"] == "tape"
+    assert None not in row.values()

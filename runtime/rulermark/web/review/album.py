@@ -12,18 +12,18 @@ from pathlib import Path, PureWindowsPath
 from typing import Self
 
 from ...errors import InputError
-from ...files import write_atomically
+from ...files import read_bytes, write_atomically
 from ...folders import find_photos
 from ...photo import load_photo
 from ...reader import Reader
-from ...record import Record
+from ...record import MAX_RECORD_BYTES, Record
 from .store import Store, private_folder, short_hash
 from .tiles import Pyramid
 from .wording import urgency
 
 MAX_PHOTOS = 5000
 _UNREAD = 100  # an urgency after all others
-Stamp = tuple[int, int, int]
+Stamp = tuple[int, int]
 
 
 class Conflict(Exception):
@@ -35,7 +35,7 @@ def _stamp(path: Path) -> Stamp:
         status = path.stat()
     except OSError as error:
         raise InputError(f"cannot open the file: {error.strerror}") from error
-    return status.st_mtime_ns, status.st_size, status.st_ino
+    return status.st_mtime_ns, status.st_size
 
 
 @dataclass(frozen=True)
@@ -152,7 +152,9 @@ class Album:
             item.hashed = stamp, photo.sha256()
         sha256 = item.hashed[1]
         saved_at = self._store.find(item.path, sha256)
-        revision = short_hash(repr((sha256, saved_at and _stamp(saved_at))).encode())
+        # By content: on a memory card, two saves may have one time and one size.
+        saved = read_bytes(saved_at, MAX_RECORD_BYTES) if saved_at else b""
+        revision = short_hash(sha256.encode() + saved)
         if item.work and item.work.revision == revision:
             return item.work
         if saved_at is None:

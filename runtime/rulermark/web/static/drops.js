@@ -3,11 +3,12 @@
 import { call } from "./api.js";
 import { byId, notify } from "./dom.js";
 
-/** `onAdded` gets the keys of those that were photos. */
-export function takeDrops(onAdded) {
+/** `onStart` is called first, and `onAdded` gets the keys of those that were photos. */
+export function takeDrops(onStart, onAdded) {
   const main = document.querySelector("main");
   const add = async (files) => {
     const [keys, failures] = [[], []];
+    onStart();
     for (const file of files) {
       byId("progress").textContent =
         `adding ${keys.length + failures.length + 1} of ${files.length}`;

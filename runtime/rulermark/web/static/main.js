@@ -79,6 +79,9 @@ function open(key) {
   return load(key);
 }
 
+const showWaiting = () =>
+  setWork(null, "Reading the photos…", "The first one after installing takes about half a minute.");
+
 function openFirst() {
   if (list.photos.length) return open(list.photos[0].key);
   setWork(
@@ -174,15 +177,19 @@ bindKeys({
   "ctrl+z": () => (sketch.currentTool() ? sketch.dropLastPoint() : work?.undo()),
 });
 list.whenPicked(open);
-takeDrops(async (keys) => {
-  await list.loadList();
-  const first = list.photos.find(({ key }) => keys.includes(key));
-  if (first) await open(first.key);
-});
+takeDrops(
+  () => list.currentPhoto() || showWaiting(),
+  async (keys) => {
+    await list.loadList();
+    const first = list.photos.find(({ key }) => keys.includes(key));
+    if (first) await open(first.key);
+    else if (!list.currentPhoto()) await openFirst();
+  },
+);
 addEventListener("unhandledrejection", ({ reason }) => notify(reason.message));
 addEventListener("beforeunload", (event) => unsaved().length && event.preventDefault());
 
-setWork(null, "Reading the photos…", "The first start after installing takes about half a minute.");
+showWaiting();
 try {
   await list.loadList();
 } catch (error) {
