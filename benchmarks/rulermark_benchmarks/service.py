@@ -23,8 +23,8 @@ from rulermark import Reader
 from rulermark.drawings import Drawing, Line
 from rulermark.report import report
 
-from .latency import _ms
 from .tables import Table, quantile
+from .timing import in_turns, time_ms
 
 _LINE_PX = (100, 100, 200, 180)
 _READINGS = f"/v1/readings?line={','.join(map(str, _LINE_PX))}"
@@ -109,15 +109,14 @@ def latency_table(photos: dict[str, bytes], repeats: int = 20) -> Table:
     with _running("serve", "--max-mb", "1000") as connect, closing(connect()) as client:
         for name, photo in photos.items():
             calls = partial(_by_api, reader, photo), partial(client.fetch, _READINGS, photo)
-            _warm_up, *pairs = ([_ms(call) for call in calls] for _ in range(1 + repeats))
-            api_ms, service_ms = zip(*pairs, strict=True)
+            api_ms, service_ms = in_turns(repeats, *calls)
             rows.append(
                 {
                     "photo": name,
                     "MB": round(len(photo) / 1e6, 1),
-                    "API ms": quantile(api_ms, 0.5, 1),
-                    "service ms": quantile(service_ms, 0.5, 1),
-                    "added ms": quantile([b - a for a, b in pairs], 0.5, 1),
+                    "API ms": quantile(list(api_ms), 0.5, 1),
+                    "service ms": quantile(list(service_ms), 0.5, 1),
+                    "added ms": quantile(list(service_ms - api_ms), 0.5, 1),
                 }
             )
     return rows
@@ -145,8 +144,8 @@ def _page_row(name: str, photo: bytes, repeats: int) -> dict[str, object]:
             new_ms = []
             for number in range(repeats):
                 paths[number % _COPIES].write_bytes(photo + bytes(1 + number))  # a new hash
-                new_ms.append(_ms(shows[number % _COPIES]))
-            read_ms = [_ms(shows[number % _COPIES]) for number in range(repeats, 2 * repeats)]
+                new_ms.append(time_ms(shows[number % _COPIES]))
+            read_ms = [time_ms(shows[number % _COPIES]) for number in range(repeats, 2 * repeats)]
     medians = {"not yet read ms": new_ms, "read ahead ms": read_ms}
     return {"photo": name} | {key: quantile(times, 0.5, 1) for key, times in medians.items()}
 
