@@ -12,10 +12,9 @@ from rulermark import Reader
 from rulermark.drawings import Drawing, Line
 from rulermark.photo import load_photo
 from rulermark.pictures import draw_overlay, save_picture
-
-from .labels import Label
-from .scoring import Outcome, score, summary
-from .tables import Table
+from rulermark_export.labels import Label
+from rulermark_export.scoring import Outcome, score, summary
+from rulermark_export.tables import Table
 
 _TILE_PX = (480, 360)
 _MAX_TILES, _TILES_ACROSS = 48, 4

@@ -13,10 +13,9 @@ import shapely
 
 from rulermark import Measurement, MeasurementError, Reader
 from rulermark.photo import Photo, load_photo
-
-from .labels import Label
-from .scoring import LABEL_TOLERANCE
-from .tables import Table, percent, quantile
+from rulermark_export.labels import Label
+from rulermark_export.scoring import LABEL_TOLERANCE
+from rulermark_export.tables import Table, percent, quantile
 
 _SQUARE_ON_DEG = 4  # the most tilt that a photo's own reading may show
 _WARP_SIDE_PX = 2400

@@ -13,12 +13,12 @@ from rulermark import Reader, assess, refine, sighting
 from rulermark.edges import OtherRows
 from rulermark.numerals import Print
 from rulermark.photo import Photo, load_photo
+from rulermark_export.labels import Label, Point
+from rulermark_export.scoring import Outcome, score, summary
+from rulermark_export.tables import Table, percent
 from rulermark_geometry.arrays import Bytes
 
 from .accuracy import read_all
-from .labels import Label, Point
-from .scoring import Outcome, score, summary
-from .tables import Table, percent
 
 _COLUMNS = ("answered", "answered %", "median %", "p95 %", "wrong")
 

@@ -22,8 +22,8 @@ import numpy as np
 from rulermark import Reader
 from rulermark.drawings import Drawing, Line
 from rulermark.report import report
+from rulermark_export.tables import Table, quantile
 
-from .tables import Table, quantile
 from .timing import in_turns, time_ms
 
 _LINE_PX = (100, 100, 200, 180)

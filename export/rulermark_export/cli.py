@@ -2,74 +2,90 @@
 
 import argparse
 from collections.abc import Sequence
-from importlib.util import find_spec
+from importlib import import_module
 from pathlib import Path
 
-from .options import add_asset_options, load_assets
+from rulermark import ModelError
+from rulermark.extras import require
 
-_ARCHITECTURES = ("segmenter", "marks", "digits", "outline")
-_PROCEDURAL_SHARE = 0.3
+from .options import add_asset_options
+
+_ARCHITECTURES = ("segmenter", "marks", "digits", "outline", "maskrcnn", "retinanet")
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError(f"need a whole number from 1 up, not {text!r}")
+    return int(text)
+
+
+def _add_training_options(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("--photos", type=Path, metavar="DIR", help="a site's photos, in a folder for each patient")
+    add("--labels", type=Path, metavar="PATH", help="COCO or LabelMe (default: beside the photos)")
+    add(
+        "--patients", type=Path, metavar="CSV", help="columns file and patient, in place of folders"
+    )
+    add("--photo-share", type=float, metavar="0..1", help="of the scenes; the rest are rendered")
+    add("--steps", type=_count, help="in all (default: the recipe's)")
+    add("--device", choices=("auto", "cpu", "cuda"), default="auto")
+    add("--workers", type=int, default=0, help="rendering processes (default: none)")
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="rulermark-train", description="Make rulermark's models.")
     commands = parser.add_subparsers(dest="command", required=True)
     render = commands.add_parser("render", help="write rendered photos with their truth")
-    render.add_argument("folder", type=Path)
-    render.add_argument("--suite", choices=("tapes", "families", "no-ruler"), default="families")
-    render.add_argument("--count", type=int, default=20)
-    render.add_argument("--size", type=int, nargs=2, default=(1280, 960), metavar=("W", "H"))
     fit = commands.add_parser("fit", help="train a network, or go on from its checkpoint")
-    fit.add_argument("--steps", type=int, help="in all (default: as the shipped model)")
-    fit.add_argument("--workers", type=int, default=0, help="rendering processes (default: none)")
-    fit.add_argument("--no-pretrained", action="store_true", help="download no ImageNet weights")
     export = commands.add_parser("export", help="write a trained network as ONNX")
-    export.add_argument("folder", type=Path)
-    for command in (render, fit):
-        add_asset_options(command)
+    tune = commands.add_parser("tune", help="fine-tune the shipped models for a site's ruler")
+    for command in (render, export, tune):
+        command.add_argument("folder", type=Path, help="to write to")
     for command in (fit, export):
-        command.add_argument("--arch", choices=_ARCHITECTURES, required=True)
+        help_text = "compact: each of the first four"
+        choices = (*_ARCHITECTURES, "compact")
+        command.add_argument("--arch", choices=choices, required=True, help=help_text)
         command.add_argument("--run", type=Path, default=Path("runs"), help="checkpoints and logs")
+
+    add = render.add_argument
+    add("--suite", choices=("tapes", "families", "no-ruler", "site"), default="families")
+    add("--count", type=_count, default=20)
+    add("--size", type=_count, nargs=2, default=(1280, 960), metavar=("W", "H"))
+
+    add = fit.add_argument
+    starts = "imagenet (default), coco, shipped, random, a folder of models or a weights file"
+    add("--start", default="imagenet", metavar="FROM", help=starts)
+    add("--no-pretrained", dest="start", action="store_const", const="random", help="start random")
+    add("--learning-rate", type=float, metavar="RATE", help="default: the recipe's")
+    add("--export", type=Path, metavar="DIR", help="export it there at the end")
+    add = fit.add_argument_group("maskrcnn and retinanet").add_argument
+    add("--size", type=_count, default=0, metavar="PX", help="short side (default: 800 and 900)")
+    add("--light", action="store_true", help="a recipe that a CPU can afford")
+    add("--no-augment", action="store_true")
+    add("--svhn", type=Path, metavar="DIR", help="pretrain retinanet on this SVHN folder alone")
+
+    tune.add_argument("--count", type=_count, default=200, help="rendered photos to compare on")
+    tune.add_argument("--json", action="store_true")
+    for command in (render, fit, tune):
+        add_asset_options(command)
+        ruler = command.add_mutually_exclusive_group().add_argument
+        ruler("--ruler", metavar="NAME|FILE", help="the profile of a site's ruler")
+        ruler("--tick-mm", type=float, metavar="MM", help="the distance between its finest ticks")
+        command.add_argument("--scan", type=Path, metavar="FILE", help="a flat scan of it")
+    for command in (fit, tune):
+        _add_training_options(command)
     return parser
-
-
-def _run(options: argparse.Namespace) -> None:
-    if options.command == "export":
-        from .exporting import export
-
-        export(options.arch, options.run, options.folder)
-        return
-    import cv2
-
-    cv2.setNumThreads(1)  # the pictures are too small to share out
-    assets = load_assets(options, _PROCEDURAL_SHARE if options.command == "fit" else 0)
-    if options.command == "render":
-        from .dataset import render_folder
-
-        size_px = options.size[0], options.size[1]
-        render_folder(options.folder, options.suite, options.count, assets, options.seed, size_px)
-    else:
-        from .training import fit
-
-        pretrained = not options.no_pretrained
-        fit(
-            options.arch,
-            options.run,
-            assets,
-            options.steps,
-            options.seed,
-            pretrained,
-            options.workers,
-        )
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = _parser()
     options = parser.parse_args(arguments)
-    if options.command != "render" and not all(map(find_spec, ("torch", "timm", "onnx"))):
-        parser.error("training needs the train extra: pip install '.[train]' in the repository")
     try:
-        _run(options)
-    except (OSError, ValueError) as error:
+        if options.command != "render":
+            require("train", "torch", "torchvision", "timm", "onnx", "h5py")
+        getattr(import_module(".commands", __package__), options.command)(options)
+    except (OSError, ValueError, ModelError) as error:
         parser.exit(1, f"rulermark-train: {error}\n")
+    except KeyboardInterrupt:
+        return 130
     return 0

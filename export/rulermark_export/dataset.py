@@ -30,10 +30,6 @@ def label_of(shot: Shot) -> dict[str, Any]:
         points_px = pose.project(row.points_mm(row.at_mm))
         seen = scene.visible(points_px)
         rows.append({"px": points_px[seen].round(3).tolist(), "mm": row.at_mm[seen].tolist()})
-    boxes_px = [
-        pose.project(np.array(symbol.box_mm)[[0, 1, 2, 1, 2, 3, 0, 3]].reshape(4, 2))
-        for symbol in face.symbols
-    ]
     return {
         "version": LABELS_VERSION,
         "kind": "ruler",
@@ -45,9 +41,8 @@ def label_of(shot: Shot) -> dict[str, Any]:
         "outline": max(contours, key=cv2.contourArea)[:, 0].tolist() if contours else [],
         "ticks": rows,
         "symbols": [
-            {"symbol": SYMBOLS[symbol.index], "box_px": box_px.round(2).tolist()}
-            for symbol, box_px in zip(face.symbols, boxes_px, strict=True)
-            if scene.visible(box_px).all()
+            {"symbol": SYMBOLS[s.index], "box_px": box_px.round(2).tolist(), "numeral": s.numeral}
+            for s, box_px in shot.symbols()
         ],
         "lesion": [] if shot.lesion_mm is None else pose.project(shot.lesion_mm).tolist(),
         "lesion_mm2": None if shot.lesion_mm is None else shapely.Polygon(shot.lesion_mm).area,

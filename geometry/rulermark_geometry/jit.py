@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import TypeVar, cast
 
 from numba import njit
@@ -16,3 +17,9 @@ def kernel(function: F) -> F:
     with suppress(RuntimeError, AttributeError):  # no writable cache folder, or the JIT is off
         compiled.enable_caching()
     return cast(F, compiled)
+
+
+def cache_folder() -> Path | None:
+    """Where compiled kernels are kept. None when no folder is writable."""
+    stats = getattr(kernel(cache_folder), "stats", None)  # never compiled: it only names the folder
+    return Path(stats.cache_path) if stats and stats.cache_path else None

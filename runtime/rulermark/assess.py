@@ -150,7 +150,7 @@ def assess(
     outline_px, best = candidate.outline_px, sightings[0].marks
     if candidate.has_body:
         arms = [row.marks for row in candidate.rows if cross(row.marks, best)]
-        found_px = fine_outline(networks, photo.rgb, candidate.view, [best, *arms[:1]])
+        found_px = fine_outline(networks, photo, candidate.view, [best, *arms[:1]])
         outline_px = outline_px if found_px is None else found_px
     refused, vetoed = [], []
     for sighting in sightings:
@@ -158,7 +158,7 @@ def assess(
         try:
             if not (profile and profile.marks_mm):
                 return _read_row(photo, candidate, sighting, ruler, profile)
-            ticks = read_uneven(photo.rgb, sighting.marks, np.array(profile.marks_mm, float))
+            ticks = read_uneven(photo, sighting.marks, np.array(profile.marks_mm, float))
             valued = replace(ruler, ticks_mm=ticks.values_mm)
             return _calibrate(photo, valued, ticks, (), UnitSource.PROFILE, profile)
         except Refusal as refusal:

@@ -11,3 +11,7 @@ class MeasurementError(ValueError):
 
 class ModelError(RuntimeError):
     """A folder of models is missing, damaged or from another version."""
+
+
+class DeviceError(ModelError):
+    """The device that was asked for is absent, or cannot run the models."""

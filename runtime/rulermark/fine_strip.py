@@ -4,11 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rulermark_geometry.arrays import Bytes, Floats, Picture
-from rulermark_geometry.sampling import sample_strip
+from rulermark_geometry.arrays import Floats, Picture
 from rulermark_geometry.valleys import tick_valleys
 
+from .levels import level_of
 from .marks import Marks
+from .photo import Photo
 
 SAMPLES_PER_STEP = 8
 # The fine strip follows the ticks' lean, with a shortest tick from row 5 to row 15.
@@ -24,12 +25,14 @@ class FineStrip:
     picture: Picture
 
     @classmethod
-    def cut(cls, rgb: Bytes, marks: Marks, span_px: Floats) -> "FineStrip":
+    def cut(cls, photo: Photo, marks: Marks, span_px: Floats) -> "FineStrip":
         pitch_px = marks.track.step_px / SAMPLES_PER_STEP
         s_px = replace(marks.track, span_px=(span_px[0], span_px[1])).columns(pitch_px)
         across_px = marks.tick_vectors(s_px) / TICK_ROWS
         centres_px = marks.track.points(s_px) + across_px * ((_ROWS - 1) / 2 - MIDDLE)
-        picture = sample_strip(rgb, centres_px, marks.track.direction * pitch_px, across_px, _ROWS)
+        picture = level_of(photo, pitch_px).strip(
+            centres_px, marks.track.direction * pitch_px, across_px, _ROWS
+        )
         strip = cls(marks, s_px, picture)
         at_px, profile = np.concatenate(marks.places_px), strip.profile()
         on, before, after = (

@@ -10,7 +10,10 @@ from rulermark_geometry import measuring_side, min_bounding_quad
 from rulermark_geometry.arrays import Bytes, Floats, Picture
 from rulermark_geometry.curves import smooth_curve
 
+from .levels import level_of
 from .networks import Networks, sigmoid
+from .paper_networks import mask_planes
+from .photo import Photo
 from .preprocess import SEGMENTER_MULTIPLE_PX, SEGMENTER_STRIDE, Plane, segmenter_input
 from .track import Track
 
@@ -48,27 +51,24 @@ class View:
 
 def segment(networks: Networks, frame: Bytes, to_photo: Floats) -> View:
     """Run the segmenter on a frame, given the (2, 3) map from its pixels to the photo's."""
-    (planes,) = networks.run("segmenter", segmenter_input(frame))
+    if networks.entries["segmenter"].arch == "maskrcnn":
+        planes = mask_planes(networks, frame)
+    else:
+        (planes,) = networks.run("segmenter", segmenter_input(frame))
     middle = (SEGMENTER_STRIDE - 1) / 2
     from_cell = np.array([[SEGMENTER_STRIDE, 0, middle], [0, SEGMENTER_STRIDE, middle], [0, 0, 1]])
     band = sigmoid(planes[Plane.BAND])
     return View(frame, to_photo @ from_cell, planes[Plane.BODY], band, planes[Plane.STEP])
 
 
-def whole_view(networks: Networks, rgb: Bytes, side_px: int) -> View:
+def whole_view(networks: Networks, photo: Photo, side_px: int) -> View:
     """The whole photo, reduced to about as many pixels as a square of `side_px`."""
-    size_px = np.array(rgb.shape[1::-1])
+    size_px = np.array(photo.size_px)
     multiples = np.rint(size_px * side_px / np.sqrt(size_px.prod()) / SEGMENTER_MULTIPLE_PX)
     width_px, height_px = (np.clip(multiples, 1, 128).astype(int) * SEGMENTER_MULTIPLE_PX).tolist()
     scales = size_px / (width_px, height_px)
-    if scales.min() > 1.3:
-        # Area averaging is quick only by a whole factor.
-        doubled = cv2.resize(rgb, (2 * width_px, 2 * height_px))
-        frame = cv2.resize(doubled, (width_px, height_px), interpolation=cv2.INTER_AREA)
-    else:
-        frame = cv2.resize(rgb, (width_px, height_px), interpolation=cv2.INTER_CUBIC)
-    to_photo = np.column_stack([np.diag(scales), scales / 2 - 0.5])
-    return segment(networks, np.asarray(frame, np.uint8), to_photo)
+    frame = level_of(photo, scales.min()).frame((width_px, height_px))
+    return segment(networks, frame, np.column_stack([np.diag(scales), scales / 2 - 0.5]))
 
 
 def _lines(cells: Floats, weights: Floats) -> Iterator[np.ndarray]:

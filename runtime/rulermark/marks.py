@@ -4,12 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rulermark_geometry.arrays import Bools, Bytes, Floats, Picture
+from rulermark_geometry.arrays import Bools, Floats, Picture
 from rulermark_geometry.curves import Curve, smooth_curve
-from rulermark_geometry.sampling import sample_strip
 
 from .kinds import RowKind
+from .levels import level_of
 from .networks import Networks, sigmoid, softmax
+from .photo import Photo
 from .preprocess import (
     STRIP_PX_PER_STEP,
     STRIP_ROWS,
@@ -26,6 +27,7 @@ _MIN_STEP_PX = 1.0
 _MIN_CELLS = 6
 _PASSES = 4
 _PEAK_FLOOR = 0.25
+_PX_PER_STEP = 4  # that a reduced photo must have
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,27 +71,29 @@ def _peaks(heat: Picture) -> Floats:
     )
 
 
-def _inside(points_px: Floats, rgb: Bytes, slack_px: float) -> Bools:
-    inside = (points_px > -slack_px) & (points_px < np.add(rgb.shape[1::-1], slack_px))
+def _inside(points_px: Floats, photo: Photo, slack_px: float) -> Bools:
+    inside = (points_px > -slack_px) & (points_px < np.add(photo.size_px, slack_px))
     return np.asarray(inside.all(axis=1))
 
 
-def _widened(track: Track, rgb: Bytes, steps: float) -> Track:
+def _widened(track: Track, photo: Photo, steps: float) -> Track:
     """The track run on at both ends, but not far past the photo."""
     (start_px, end_px), margin_px = track.span_px, steps * track.step_px
     s_px = np.linspace(start_px - margin_px, end_px + margin_px, 200)
-    inside = _inside(track.points(s_px), rgb, 3 * track.step_px)
+    inside = _inside(track.points(s_px), photo, 3 * track.step_px)
     s_px = s_px[inside] if inside.any() else s_px
     excess_px = max(0, np.ptp(s_px) - _MAX_STEPS * track.step_px) / 2
     return replace(track, span_px=(s_px[0] + excess_px, s_px[-1] - excess_px))
 
 
-def _look(networks: Networks, rgb: Bytes, track: Track) -> Marks | None:
+def _look(networks: Networks, photo: Photo, track: Track) -> Marks | None:
     along_px = track.step_px / STRIP_PX_PER_STEP
     across_px = along_px / STRIP_SQUEEZE
     s_px = track.columns(along_px, 8 * STRIP_STRIDE)
     steps_px = track.direction * along_px, track.normal * across_px
-    strip = sample_strip(rgb, track.points(s_px), *steps_px, STRIP_ROWS)
+    strip = level_of(photo, track.step_px / _PX_PER_STEP).strip(
+        track.points(s_px), *steps_px, STRIP_ROWS
+    )
     heat, logits, traits = networks.run("marks", strip_input(strip))
     chances = softmax(logits)
     votes = (chances[1:] ** 2).sum(axis=1)
@@ -110,7 +114,7 @@ def _look(networks: Networks, rgb: Bytes, track: Track) -> Marks | None:
     # The row may go on if it comes near an end of the strip, and the photo goes on past that.
     gaps_px = cells_px[[0, -1]] - s_px[[0, -1]]
     beyond_px = track.points(s_px[[0, -1]] + np.array([-2, 2]) * track.step_px)
-    open_ends = (np.abs(gaps_px) < _MARGIN_STEPS / 3 * track.step_px) & _inside(beyond_px, rgb, 0)
+    open_ends = (np.abs(gaps_px) < _MARGIN_STEPS / 3 * track.step_px) & _inside(beyond_px, photo, 0)
     runs_out = open_ends.any() and np.ptp(s_px) < (_MAX_STEPS - 10) * track.step_px
     return Marks(
         replace(
@@ -130,12 +134,12 @@ def _look(networks: Networks, rgb: Bytes, track: Track) -> Marks | None:
     )
 
 
-def read_marks(networks: Networks, rgb: Bytes, track: Track) -> Marks | None:
+def read_marks(networks: Networks, photo: Photo, track: Track) -> Marks | None:
     """The row on or near a track, followed to its ends; None when there is none."""
     marks, margin_steps = None, float(_MARGIN_STEPS)
     for _ in range(_PASSES):
         track = replace(track, step_px=max(track.step_px, _MIN_STEP_PX))
-        if (found := _look(networks, rgb, _widened(track, rgb, margin_steps))) is None:
+        if (found := _look(networks, photo, _widened(track, photo, margin_steps))) is None:
             break
         marks, track = found, found.track
         if marks.settled:

@@ -1,59 +1,77 @@
 """Loads the ONNX models, checked against their manifest."""
 
 import hashlib
-import json
-import os
+import threading
+from contextlib import nullcontext
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from rulermark_geometry.arrays import Picture
 
-from .errors import ModelError
+from .errors import DeviceError, InputError, ModelError
+from .files import read_bytes
+from .manifest import ARCHITECTURES, SHIPPED, Entry, read_manifest
+from .sessions import CPU, choose_providers, open_session
 
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, as ONNX Runtime loads
-import onnxruntime
-
-onnxruntime.disable_telemetry_events()
-
-MANIFEST = "manifest.json"
-MANIFEST_VERSION = 1
-SHIPPED = Path(__file__).with_name("models")
+_MAX_MODEL_BYTES = 2_000_000_000
 
 
-def open_session(model: bytes, threads: int | None = None) -> onnxruntime.InferenceSession:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads or 0
-    options.log_severity_level = 3
-    options.enable_mem_pattern = False  # a plan is kept for every input shape, without end
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+def read_model(folder: Path, entry: Entry) -> bytes:
+    path = folder / entry.file
+    try:
+        model = read_bytes(path, _MAX_MODEL_BYTES)
+    except InputError as error:
+        raise ModelError(f"{path}: {error}") from error
+    if hashlib.sha256(model).hexdigest() != entry.sha256:
+        raise ModelError(f"{path} does not match its hash")
+    return model
+
+
+def _load(folder: Path, entry: Entry, threads: int | None, providers: list[str]) -> Any:
+    model, path = read_model(folder, entry), folder / entry.file
+    try:
+        session = open_session(model, threads, providers)
+    except DeviceError:
+        raise
+    except Exception as error:  # ONNX Runtime's errors share no narrower base
+        if providers[0] == CPU:
+            raise ModelError(f"ONNX Runtime cannot load {path}: {error}") from error
+        if len(providers) == 1:
+            raise DeviceError(f"{providers[0]} cannot run {path}: {error}") from error
+        return _load(folder, entry, threads, providers[1:])
+    architecture = ARCHITECTURES[entry.arch]
+    inputs = [(item.name, item.shape[1:2]) for item in session.get_inputs()]
+    outputs = tuple(item.name for item in session.get_outputs())
+    if (inputs, outputs) != ([("input", [architecture.channels])], architecture.outputs):
+        raise ModelError(f"{path} is not the {entry.arch} network that the manifest says")
+    return session
 
 
 class Networks:
-    """The four networks of one folder, by their jobs."""
+    """One network for each job: the folder's own, or else the shipped one."""
 
-    def __init__(self, folder: Path = SHIPPED, threads: int | None = None) -> None:
-        self.hashes: dict[str, str] = {}
-        self._sessions = {}
-        try:
-            manifest = json.loads((folder / MANIFEST).read_bytes())
-            if manifest["version"] != MANIFEST_VERSION:
-                raise ModelError(f"{folder} holds models of format {manifest['version']}")
-            for name in ("segmenter", "marks", "digits", "outline"):
-                entry = manifest["models"][name]
-                model = (folder / entry["file"]).read_bytes()
-                if hashlib.sha256(model).hexdigest() != entry["sha256"]:
-                    raise ModelError(f"{folder / entry['file']} does not match its hash")
-                self.hashes[name] = entry["sha256"]
-                self._sessions[name] = open_session(model, threads)
-        except (OSError, ValueError, KeyError, TypeError) as error:
-            raise ModelError(f"cannot load the models in {folder}: {error!r}") from error
+    def __init__(
+        self, folder: Path | None = None, threads: int | None = None, device: str = "cpu"
+    ) -> None:
+        providers = choose_providers(device)
+        found = {
+            job: (home, entry)
+            for home in (SHIPPED, folder or SHIPPED)
+            for job, entry in read_manifest(home).items()
+        }
+        self.entries = {job: entry for job, (_, entry) in found.items()}
+        self._sessions = {job: _load(*place, threads, providers) for job, place in found.items()}
+        self.provider: str = self._sessions["segmenter"].get_providers()[0]
+        # DirectML takes one run at a time.
+        self._turn = threading.Lock() if self.provider.startswith("Dml") else nullcontext()
 
-    def run(self, name: str, planes: Picture) -> list[Picture]:
+    def run(self, job: str, planes: Picture) -> list[Picture]:
         """The outputs of one network for one input, without the batch axis."""
         inputs = {"input": np.ascontiguousarray(planes[None])}
-        return [output[0] for output in self._sessions[name].run(None, inputs)]
+        with self._turn:
+            return [output[0] for output in self._sessions[job].run(None, inputs)]
 
 
 def sigmoid(logits: Picture) -> Picture:

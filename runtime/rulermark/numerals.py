@@ -1,26 +1,28 @@
 """Reads what is printed beside a row: its run of numerals, and its unit legend."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from rulermark_geometry.arrays import Bytes, Floats
-from rulermark_geometry.sampling import sample_strip
+from rulermark_geometry.arrays import Floats, Picture
 
 from .kinds import BODILESS_KINDS, INCH_KINDS, RowKind
+from .levels import level_of
 from .networks import Networks
+from .photo import Photo
 from .preprocess import DIGIT_MULTIPLE_PX, DIGIT_PX_PER_STEP
 from .refine import Row
 from .results import Numeral
 from .runs import find_run
-from .symbols import Detection, detect_symbols
+from .symbols import Detection, detect_symbols, look_closer
 
 _DIGIT_FLOOR = 0.25
 _LEGEND_FLOOR = 0.5
 # In steps from the row: (behind the ticks' roots, towards their tips and beyond).
 _REACH = {RowKind.METRIC: (2, 14), RowKind.EIGHTHS: (2, 9), RowKind.TENTHS: (2, 9)}
 _REACH_BOTH_WAYS = (13, 14)
-_LOOKS = ((1, False), (1, True), (0.6, False))  # (zoom, closely)
+_WIDER = 0.6
 _MAX_STEPS = 130
 
 
@@ -50,7 +52,28 @@ def _legends(words: list[Detection], places: Floats) -> Print:
     return Print(legends=legends, at_each_tick=at_each_tick)
 
 
-def _read_at(networks: Networks, rgb: Bytes, row: Row, zoom: float, closely: bool) -> Print:
+@dataclass(frozen=True, eq=False)
+class PrintStrip:
+    """The part of a ruler that holds its numerals, with the ticks upright."""
+
+    row: Row
+    picture: Picture
+    s_px: Floats  # of each column
+    tops_px: Floats
+    across_px: Floats
+
+    def places(self, boxes: Floats) -> Floats:
+        """In major steps, of the middles of boxes in the strip."""
+        columns = boxes.reshape(-1, 4)[:, ::2].mean(axis=1)
+        return self.row.place.inverse(np.interp(columns, np.arange(len(self.s_px)), self.s_px))
+
+    def corners_px(self, boxes: Floats) -> Floats:
+        x, y = boxes[:, [0, 2, 2, 0]], boxes[:, [1, 1, 3, 3]]
+        columns = np.clip(np.rint(x), 0, len(self.s_px) - 1).astype(int)
+        return np.asarray(self.tops_px[columns] + self.across_px[columns] * y[..., None])
+
+
+def cut_print(photo: Photo, row: Row, zoom: float = 1) -> PrintStrip:
     marks, step_px = row.marks, row.marks.track.step_px / zoom
     pitch_px = step_px / DIGIT_PX_PER_STEP
     behind, ahead = (
@@ -64,37 +87,42 @@ def _read_at(networks: Networks, rgb: Bytes, row: Row, zoom: float, closely: boo
         s_px = np.concatenate([s_px[:half], s_px[-half:]])
     across_px = marks.tick_vectors(s_px) / np.abs(marks.tick(s_px))[:, None] * pitch_px
     tops_px = marks.track.points(s_px) - across_px * behind
-    along_px = marks.track.direction * pitch_px
-    strip = sample_strip(rgb, tops_px + across_px * (rows - 1) / 2, along_px, across_px, rows)
-    found = detect_symbols(networks, strip, closely)
+    centres_px, along_px = tops_px + across_px * (rows - 1) / 2, marks.track.direction * pitch_px
+    picture = level_of(photo, pitch_px).strip(centres_px, along_px, across_px, rows)
+    return PrintStrip(row, picture, s_px, tops_px, across_px)
 
-    def places_of(boxes: Floats) -> Floats:
-        columns = boxes.reshape(-1, 4)[:, ::2].mean(axis=1)
-        return row.place.inverse(np.interp(columns, np.arange(len(s_px)), s_px))
 
+def _read(strip: PrintStrip, found: list[Detection]) -> Print:
     words = [item for item in found if not item.symbol.isdigit()]
-    printed = _legends(words, places_of(np.array([item.box for item in words])))
+    printed = _legends(words, strip.places(np.array([item.box for item in words])))
     digits = [item for item in found if item.symbol.isdigit() and item.score > _DIGIT_FLOOR]
-    if (run := find_run(digits, places_of)) is None:
+    if (run := find_run(digits, strip.places)) is None:
         return printed
-    x, y = run.boxes[:, [0, 2, 2, 0]], run.boxes[:, [1, 1, 3, 3]]
-    columns = np.clip(np.rint(x), 0, len(s_px) - 1).astype(int)
-    boxes_px = tops_px[columns] + across_px[columns] * y[..., None]
-    numerals = map(Numeral, run.values, boxes_px, marks.track.points(row.place(run.ticks)))
+    ticks_px = strip.row.marks.track.points(strip.row.place(run.ticks))
     return replace(
         printed,
-        numerals=tuple(numerals),
+        numerals=tuple(map(Numeral, run.values, strip.corners_px(run.boxes), ticks_px)),
         places=tuple(run.ticks.tolist()),
         stride=run.stride,
         starts_again=run.starts_again,
     )
 
 
-def read_print(networks: Networks, rgb: Bytes, row: Row) -> Print:
-    """Until a run is read, it looks again: closer for small print, then wider for large."""
+def _looks(networks: Networks, photo: Photo, row: Row) -> Iterator[Print]:
+    """The usual look; then a closer one for small print, and a wider one for large."""
+    strip = cut_print(photo, row)
+    found = detect_symbols(networks, strip.picture, closely=False)
+    yield _read(strip, found)
+    if (closer := look_closer(networks, strip.picture, found)) is not found:
+        yield _read(strip, closer)
+    strip = cut_print(photo, row, _WIDER)
+    yield _read(strip, detect_symbols(networks, strip.picture, closely=False))
+
+
+def read_print(networks: Networks, photo: Photo, row: Row) -> Print:
+    """It looks again until a run is read."""
     best = Print()
-    for zoom, closely in _LOOKS:
-        printed = _read_at(networks, rgb, row, zoom, closely)
+    for printed in _looks(networks, photo, row):
         longer = max(best, printed, key=lambda item: len(item.numerals))
         at_each_tick = best.at_each_tick or printed.at_each_tick
         again = best.starts_again or printed.starts_again

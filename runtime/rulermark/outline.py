@@ -7,11 +7,13 @@ import numpy as np
 import shapely
 
 from rulermark_geometry import convex_hull
-from rulermark_geometry.arrays import Bools, Bytes, Floats
+from rulermark_geometry.arrays import Bools, Floats
 
+from .levels import level_of
 from .locate import View
 from .marks import Marks
 from .networks import Networks
+from .photo import Photo
 from .region import filled
 from .surround import COLUMNS, ROWS, cell_centres, outline_input, surround_grid, surround_px
 
@@ -54,14 +56,16 @@ def rough_outline(view: View, marks: Marks) -> Floats:
 
 
 def fine_outline(
-    networks: Networks, rgb: Bytes, view: View, rows: Sequence[Marks]
+    networks: Networks, photo: Photo, view: View, rows: Sequence[Marks]
 ) -> Floats | None:
     """The body under one row, or under the two arms of an L. None when none is seen."""
     shapes = []
     for marks in rows:
         track, tick = marks.track, marks.tick_vectors(marks.present_px).mean(axis=0)
         grid = surround_grid(track, tick)
-        ((logits,),) = networks.run("outline", outline_input(rgb, grid))
+        ((logits,),) = networks.run(
+            "outline", outline_input(level_of(photo, track.step_px / 2), grid)
+        )
         # The segmenter knows more of the world, and the outline network more of this ruler.
         cells = cv2.transform(cell_centres(grid), cv2.invertAffineTransform(view.to_photo))
         coarse = cv2.remap(
@@ -80,8 +84,8 @@ def fine_outline(
                     shapely.get_coordinates(shapely.get_exterior_ring(grown)).T + 0.5
                 ) / _FINE - 0.5
                 shapes.append(filled(surround_px(track, tick, x, y)))
-    photo = shapely.box(0, 0, rgb.shape[1] - 1, rgb.shape[0] - 1)
-    body = shapely.union_all(shapes).intersection(photo)
+    frame = shapely.box(0, 0, photo.size_px[0] - 1, photo.size_px[1] - 1)
+    body = shapely.union_all(shapes).intersection(frame)
     largest = max(shapely.get_parts(body), key=lambda part: part.area, default=None)
     if largest is None or largest.area < 4:
         return None

@@ -48,6 +48,18 @@ def segmenter_input(frame: Bytes) -> Picture:
     return np.asarray((frame.transpose(2, 0, 1) - np.float32(116)) / np.float32(58), np.float32)
 
 
+def paper_input(rgb: Bytes) -> Picture:
+    """(3, H, W) from 0 to 1 for the paper's networks, padded to SEGMENTER_MULTIPLE_PX."""
+    rows, columns = (-side % SEGMENTER_MULTIPLE_PX for side in rgb.shape[:2])
+    padded = cv2.copyMakeBorder(rgb, 0, rows, 0, columns, cv2.BORDER_CONSTANT, value=(116,) * 3)
+    return np.asarray(padded.transpose(2, 0, 1) / np.float32(255), np.float32)
+
+
+def paper_zoom(size_px: Sequence[int], short_side_px: int) -> float:
+    """As torchvision resizes: to a short side, unless the long one would pass 5/3 of that."""
+    return short_side_px / max(min(size_px), 0.6 * max(size_px))
+
+
 def strip_input(strip: Picture) -> Picture:
     """(2, H, W) from a grey strip with NaN outside the photo: its tones, and its fine detail.
 

@@ -11,9 +11,9 @@ from rulermark_geometry.plane import fit_plane
 
 from .assess import Assessment, assess
 from .marks import Marks
-from .networks import SHIPPED, Networks
+from .networks import Networks
 from .photo import Photo, Source, load_photo
-from .profiles import RulerChoice, choose_profile
+from .profiles import Profile, RulerChoice, choose_profile
 from .reasons import Reason
 from .results import Reading
 from .search import frame_sides_px, search
@@ -27,6 +27,8 @@ class Reader:
 
     `tick_mm` or `ruler` (a Profile, a built-in name or a TOML file) describes the clinic's own
     ruler. `models` is a folder of exported models, and `threads` limits each network's threads.
+    `device` is "auto", "cpu", "cuda", "directml" or another provider of ONNX Runtime; one that
+    is absent raises DeviceError.
     """
 
     def __init__(
@@ -36,14 +38,20 @@ class Reader:
         ruler: RulerChoice = None,
         models: str | os.PathLike[str] | None = None,
         threads: int | None = None,
+        device: str = "auto",
     ) -> None:
         self._profile = choose_profile(ruler, tick_mm)
-        self._networks = Networks(SHIPPED if models is None else Path(models), threads)
+        self._networks = Networks(None if models is None else Path(models), threads, device)
 
     @property
     def model_hashes(self) -> dict[str, str]:
         """The SHA-256 of each model, by its job."""
-        return dict(self._networks.hashes)
+        return {job: entry.sha256 for job, entry in self._networks.entries.items()}
+
+    @property
+    def provider(self) -> str:
+        """The ONNX Runtime provider that runs the networks."""
+        return self._networks.provider
 
     def read(
         self, source: Source | Photo, *, tick_mm: float | None = None, ruler: RulerChoice = None
@@ -53,11 +61,13 @@ class Reader:
         `tick_mm` or `ruler` replaces the reader's own, for this photo.
         """
         profile = choose_profile(ruler, tick_mm) or self._profile
-        photo = load_photo(source)
+        return replace(self._read(load_photo(source), profile), provider=self.provider)
+
+    def _read(self, photo: Photo, profile: Profile | None) -> Reading:
         first: list[Assessment] = []
         vetoed: list[Marks] = []
-        for side_px in frame_sides_px(photo.size_px):
-            candidates = search(self._networks, photo.rgb, side_px, vetoed)
+        for side_px in frame_sides_px(self._networks, photo.size_px):
+            candidates = search(self._networks, photo, side_px, vetoed)
             found = [assess(self._networks, photo, item, profile) for item in candidates]
             if any(item.ticks for item in found):
                 return _choose(photo, found)
@@ -72,7 +82,8 @@ class Reader:
         """Whether `read` would find a ruler, readable or not. It stops at the first."""
         photo = load_photo(source)
         return any(
-            search(self._networks, photo.rgb, side) for side in frame_sides_px(photo.size_px)
+            search(self._networks, photo, side)
+            for side in frame_sides_px(self._networks, photo.size_px)
         )
 
 

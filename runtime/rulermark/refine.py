@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rulermark_geometry.arrays import Bools, Bytes, Floats, Ints
+from rulermark_geometry.arrays import Bools, Floats, Ints
 from rulermark_geometry.curves import Curve, smooth_curve
 from rulermark_geometry.plane import Ticks
 from rulermark_geometry.tracing import Traces, trace_ticks
@@ -14,6 +14,7 @@ from .fine_strip import MIDDLE, SAMPLES_PER_STEP, TICK_ROWS, FineStrip
 from .grouping import count_levels
 from .kinds import BODILESS_KINDS, Rank, RowKind
 from .marks import Marks
+from .photo import Photo
 from .reasons import Reason, Refusal
 
 _RESOLVED_PX = 3.5  # ticks closer than this may have run together
@@ -158,14 +159,14 @@ def _why_not(strip: FineStrip, match: _Match, minor_px: float) -> Refusal:
     return Refusal(Reason.CUES_DISAGREE, f"{1 - match.purity:.0%} of the valleys miss the marks")
 
 
-def refine(rgb: Bytes, marks: Marks) -> Row:
+def refine(photo: Photo, marks: Marks) -> Row:
     """Raises Refusal unless the photo's valleys bear the marks out."""
     pattern = PATTERNS[marks.kind]
     place = count_marks(marks, pattern)
     major_px = float(np.ptp(place.ys) / np.ptp(place.xs))
     minor_px = major_px / pattern.minors
     margin_px = max(0.7 * major_px * (pattern.minors > 1), 3 * marks.track.step_px)
-    strip = FineStrip.cut(rgb, marks, place.ys[[0, -1]] + (-margin_px, margin_px))
+    strip = FineStrip.cut(photo, marks, place.ys[[0, -1]] + (-margin_px, margin_px))
     fine = match = _match(marks, place, strip.valleys(minor_px), pattern.minors, pattern.finer)
     aliased = minor_px < _RESOLVED_PX and fine.agreement < 0.85
     if (aliased or not fine.good) and marks.kind in (RowKind.METRIC, RowKind.COMB):

@@ -54,7 +54,7 @@ def _measurements(calibration: Calibration, drawing: Drawing, depth_mm: float, u
 
 
 def blank_report(file: str, status: str, message: str | None = None) -> Json:
-    scale = dict.fromkeys(("px_per_mm", "unit_source", "tilt_deg", "bent"))
+    scale = dict.fromkeys(("px_per_mm", "unit_source", "tilt_deg", "bent", "provider"))
     head = {"file": file, "status": status, "reason": None, "message": message}
     return head | scale | {"rulers": [], "measurements": []}
 
@@ -62,7 +62,8 @@ def blank_report(file: str, status: str, message: str | None = None) -> Json:
 def report(
     file: str, reading: Reading, drawing: Drawing, depth_mm: float = 0, unit: str = "mm"
 ) -> Json:
-    result = blank_report(file, reading.status, reading.message) | {"reason": reading.reason}
+    result = blank_report(file, reading.status, reading.message)
+    result |= {"reason": reading.reason, "provider": reading.provider}
     result["rulers"] = [
         {
             "kind": ruler.kind,

@@ -62,6 +62,7 @@ class Reading:
     calibration: Calibration | None = None
     reason: Reason | None = None
     detail: str | None = None
+    provider: str | None = None  # of ONNX Runtime, that ran the networks
 
     @property
     def status(self) -> Status:

@@ -7,19 +7,21 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from rulermark_geometry.arrays import Bytes, Floats
+from rulermark_geometry.arrays import Floats
 
 from .kinds import BODILESS_KINDS
 from .locate import View, band_tracks, body_track, whole_view
 from .marks import Marks
 from .networks import Networks
 from .outline import rough_outline, ticks_hull
+from .photo import Photo
+from .preprocess import paper_zoom
 from .refine import Row
 from .sighting import Sighting, sight
 from .track import Track
 
-# The usual frame; then a larger one for small rulers, and a smaller one for close-ups.
-_FRAME_SIDES_PX = (480, 864, 224)
+# Four rulers in five show in the first, which costs a third of the second and a ninth of the last.
+_FRAME_SIDES_PX = (288, 480, 864)
 _STRONG_BAND = 0.6  # once a row is read, weaker bands are not followed
 
 
@@ -51,10 +53,10 @@ def _along(track: Track, marks: Marks) -> bool:
 
 
 def search(
-    networks: Networks, rgb: Bytes, side_px: int, vetoed: Sequence[Marks] = ()
+    networks: Networks, photo: Photo, side_px: int, vetoed: Sequence[Marks] = ()
 ) -> list[Candidate]:
     """The rulers seen in a frame of one size, less the rows that an earlier frame ruled out."""
-    view = whole_view(networks, rgb, side_px)
+    view = whole_view(networks, photo, side_px)
     tracks = band_tracks(view)
     if not tracks and (track := body_track(view)):
         tracks = [(0.0, track)]
@@ -64,7 +66,7 @@ def search(
         known = [*read, *vetoed]
         if (read and band < _STRONG_BAND) or any(_along(track, marks) for marks in known):
             continue
-        sighting = sight(networks, rgb, view, track, band)
+        sighting = sight(networks, photo, view, track, band)
         if sighting and not any(_along(sighting.marks.track, marks) for marks in known):
             sightings.append(sighting)
     candidates: list[Candidate] = []
@@ -80,7 +82,9 @@ def search(
     return candidates
 
 
-def frame_sides_px(photo_px: tuple[int, int]) -> list[int]:
+def frame_sides_px(networks: Networks, photo_px: tuple[int, int]) -> list[int]:
     """The frames worth trying, in order. A small photo gains nothing from being blown up."""
-    largest_px = max(_FRAME_SIDES_PX[0], 2.2 * math.sqrt(math.prod(photo_px)))
+    if short_side_px := networks.entries["segmenter"].short_side_px:
+        return [round(math.sqrt(math.prod(photo_px)) * paper_zoom(photo_px, short_side_px))]
+    largest_px = max(_FRAME_SIDES_PX[1], 2.2 * math.sqrt(math.prod(photo_px)))
     return [side_px for side_px in _FRAME_SIDES_PX if side_px <= largest_px]

@@ -7,14 +7,13 @@ from functools import cache, partial
 
 import numpy as np
 
-from rulermark_geometry.arrays import Bytes
-
 from .kinds import BODILESS_KINDS, Rank, RowKind
 from .locate import View
 from .marks import Marks, read_marks
 from .networks import Networks
 from .numerals import Print, read_print
 from .outline import body_share
+from .photo import Photo
 from .reasons import Reason, Refusal
 from .refine import Row, refine
 from .track import Track
@@ -63,27 +62,29 @@ class Sighting:
         return self.confirmed, isinstance(self.row, Row), self.marks.certainty
 
 
-def _check(networks: Networks, rgb: Bytes, view: View, marks: Marks, band: float) -> Sighting:
+def _check(networks: Networks, photo: Photo, view: View, marks: Marks, band: float) -> Sighting:
     try:
         if marks.kind == RowKind.PROBE:
             raise Refusal(Reason.UNIT_UNKNOWN, "this looks like a periodontal probe")
-        row = refine(rgb, marks)
+        row = refine(photo, marks)
     except Refusal as refusal:
         why = Refusal(refusal.reason, refusal.detail)  # its traceback would keep the photo alive
         return Sighting(marks, why, band, body_share(view, marks))
-    printed = cache(partial(read_print, networks, rgb, row))
+    printed = cache(partial(read_print, networks, photo, row))
     return Sighting(row.marks, row, band, body_share(view, row.marks), printed)
 
 
-def sight(networks: Networks, rgb: Bytes, view: View, track: Track, band: float) -> Sighting | None:
+def sight(
+    networks: Networks, photo: Photo, view: View, track: Track, band: float
+) -> Sighting | None:
     """The best that can be made of one track, at other zooms too if the band is strong."""
     best = None
     for zoom in _ZOOMS if band > _WORTH_ZOOMING else _ZOOMS[:1]:
         step_px = track.step_px * zoom
         if best and abs(math.log2(best.marks.track.step_px / step_px)) < 0.5:
             continue
-        if marks := read_marks(networks, rgb, replace(track, step_px=step_px)):
-            sighting = _check(networks, rgb, view, marks, band)
+        if marks := read_marks(networks, photo, replace(track, step_px=step_px)):
+            sighting = _check(networks, photo, view, marks, band)
             if best is None or sighting.standing > best.standing:
                 best = sighting
             if best.confirmed and (isinstance(best.row, Row) or best.marks.kind == RowKind.PROBE):

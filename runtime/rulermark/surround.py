@@ -9,6 +9,7 @@ import numpy as np
 
 from rulermark_geometry.arrays import Bytes, Floats, Picture
 
+from .levels import Level
 from .preprocess import segmenter_input
 from .track import Track
 
@@ -46,9 +47,10 @@ def sample_surround(image: Bytes | Picture, grid: Picture, outside: float = 0) -
     return np.asarray(cv2.resize(fine, (COLUMNS, ROWS), interpolation=cv2.INTER_AREA))
 
 
-def outline_input(rgb: Bytes, grid: Picture) -> Picture:
+def outline_input(level: Level, grid: Picture) -> Picture:
     """(4, ROWS, COLUMNS): the colours, and 1 where they lie in the photo."""
     x, y = cell_centres(grid).transpose(2, 0, 1)
-    inside = (x > 0) & (x < rgb.shape[1] - 1) & (y > 0) & (y < rgb.shape[0] - 1)
-    colours = segmenter_input(sample_surround(rgb, grid, 116))
+    inside = (x > 0) & (x < level.size_px[0] - 1) & (y > 0) & (y < level.size_px[1] - 1)
+    stored_grid = np.asarray(cv2.transform(grid, level.to_stored), np.float32)
+    colours = segmenter_input(sample_surround(level.stored, stored_grid, 116))
     return np.concatenate([colours, inside[None]], dtype=np.float32)

@@ -4,12 +4,13 @@ from itertools import combinations
 
 import numpy as np
 
-from rulermark_geometry.arrays import Bytes, Floats
+from rulermark_geometry.arrays import Floats
 from rulermark_geometry.plane import Ticks
 
 from .fine_strip import FineStrip
 from .kinds import Rank, RowKind
 from .marks import Marks
+from .photo import Photo
 from .reasons import Reason, Refusal
 
 _PROBE_STEP_MM = 0.4  # what the mark network takes for a step on a probe, from its thickness
@@ -36,7 +37,7 @@ def _matches(seen: Floats, marks_mm: Floats) -> list[tuple[int, float, Floats, F
     return found
 
 
-def read_uneven(rgb: Bytes, marks: Marks, marks_mm: Floats) -> Ticks:
+def read_uneven(photo: Photo, marks: Marks, marks_mm: Floats) -> Ticks:
     """Raises Refusal unless the marks fit the profile at one scale only."""
     step_px = marks.track.step_px
     seen = marks.places_px[Rank.FINE]
@@ -54,7 +55,7 @@ def read_uneven(rgb: Bytes, marks: Marks, marks_mm: Floats) -> Ticks:
     if any(other[0] == count and abs(np.log(other[1] / scale)) > 0.04 for other in found):
         raise Refusal(Reason.TOO_LITTLE_IN_VIEW, "the marks in view fit the profile in two ways")
     # The photo itself must change more at the marks than half way between them.
-    strip = FineStrip.cut(rgb, marks, seen[[0, -1]] + (-2 * step_px, 2 * step_px))
+    strip = FineStrip.cut(photo, marks, seen[[0, -1]] + (-2 * step_px, 2 * step_px))
     near = np.linspace(-0.2, 0.2, 9) * scale * np.diff(marks_mm).min()
     at_marks, between = (
         np.median(np.ptp(np.interp(at[:, None] + near, strip.s_px, strip.profile()), axis=1))

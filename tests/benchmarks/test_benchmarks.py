@@ -7,8 +7,8 @@ from pycocotools import mask as coco_mask
 from rulermark_benchmarks import accuracy, latency
 from rulermark_benchmarks.cli import main
 from rulermark_benchmarks.digits import average_precision, overlap
-from rulermark_benchmarks.labels import load_labels
 from rulermark_export.dataset import render_folder
+from rulermark_export.labels import load_labels
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ import shapely
 
 from rulermark import ModelError, Profile, Reader, Reason, sighting
 from rulermark.kinds import RowKind
-from rulermark.networks import SHIPPED
+from rulermark.manifest import SHIPPED
 from rulermark_export.render import rulers
 from rulermark_export.render.camera import Pose
 from rulermark_export.render.chance import Chance

@@ -23,14 +23,18 @@ class DigitDetector(nn.Module):
         self.fine = nn.Sequential(
             convolution(2, 16, (4, 4), 2), convolution(16, 32, (4, 4), 2), convolution(32, 48)
         )
+        self.detail = convolution(48, 48)
         self.down = convolution(48, 64, (4, 4), 2)
-        self.context = nn.ModuleList([convolution(64, 64), convolution(64, 64, dilation=(2, 2))])
+        self.context = nn.ModuleList(
+            convolution(64, 64, dilation=dilation) for dilation in ((1, 1), (2, 2), (1, 3))
+        )
         self.merge = convolution(48 + 64, 96, (1, 1))
         self.last = convolution(96, 64, (1, 1))
         self.head = nn.Conv2d(64, sum(_OUTPUTS), 1)
 
     def forward(self, strips: Tensor) -> tuple[Tensor, ...]:
         fine = self.fine(strips)
+        fine = fine + self.detail(fine)
         coarse = self.down(fine)
         for layer in self.context:
             coarse = coarse + layer(coarse)

@@ -7,6 +7,7 @@ from torch.nn import functional
 
 from rulermark.preprocess import Plane
 
+from ..samples.segmenter import UNKNOWN
 from .layers import convolution
 
 BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
@@ -41,11 +42,12 @@ class Segmenter(nn.Module):
     def loss(self, frames: Tensor, truth: Tensor) -> dict[str, Tensor]:
         planes = self(frames)
         logits, masks = planes[:, : Plane.STEP], truth[:, : Plane.STEP]
-        chances = torch.sigmoid(logits)
+        known = (masks != UNKNOWN).float()
+        chances, masks = torch.sigmoid(logits) * known, masks * known
         # Dice for each picture, so that a small ruler counts as much as a large one.
         overlap, total = (chances * masks).sum((2, 3)), (chances**2 + masks**2).sum((2, 3))
         body, band = (1 - (2 * overlap + 4) / (total + 4)).mean(0)
-        weights = truth[:, Plane.BAND] / (truth[:, Plane.BAND].sum((1, 2), keepdim=True) + 4)
+        weights = masks[:, Plane.BAND] / (masks[:, Plane.BAND].sum((1, 2), keepdim=True) + 4)
         step = ((planes[:, Plane.STEP] - truth[:, Plane.STEP]).abs() * weights).sum((1, 2)).mean()
-        entropy = functional.binary_cross_entropy_with_logits(logits, masks)
+        entropy = functional.binary_cross_entropy_with_logits(logits, masks, known)
         return {"entropy": 3 * entropy, "body": body, "band": band, "zoom": 0.25 * step}

@@ -53,6 +53,7 @@ class Symbol:
     index: int  # into SYMBOLS
     box_mm: Box
     turns: int
+    numeral: bool = False  # part of a number at a tick, not of other print
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,7 @@ class Face:
     rows: list[Row] = field(default_factory=list)
     symbols: list[Symbol] = field(default_factory=list)
     lines_mm: list[Box] = field(default_factory=list)
+    scan: NDArray[np.uint8] | None = None  # an RGBA picture of the whole face, under the stamps
 
     @classmethod
     def rounded(cls, length_mm: float, width_mm: float, radius_mm: float, of: Material) -> "Face":
@@ -115,7 +117,9 @@ class Face:
         for y in (y0, y1):
             self.fill((x0, y - line_mm / 2, x1, y + line_mm / 2), colour)
 
-    def write(self, text: str, centre_mm: tuple[float, float], pen: Pen) -> None:
+    def write(
+        self, text: str, centre_mm: tuple[float, float], pen: Pen, numeral: bool = False
+    ) -> None:
         """Print a line of text, and record its digits and legends as truth."""
         cos, sin = ((1, 0), (0, 1), (-1, 0), (0, -1))[pen.turns]
         scale_mm = pen.height_mm * pen.stretch
@@ -140,7 +144,7 @@ class Face:
                 box_mm = place(left, glyph.top, right, glyph.bottom)
                 self.stamps.append((*box_mm, glyph.tile, pen.turns, *pen.colour))
                 if character.isdigit():
-                    self.symbols.append(Symbol(int(character), box_mm, pen.turns))
+                    self.symbols.append(Symbol(int(character), box_mm, pen.turns, numeral))
                 else:
                     letters.append(box_mm)
                 at_mm += glyph.advance * scale_mm

@@ -83,7 +83,7 @@ class Edge:
             if text:
                 width_mm, depth_mm = self.size(text, pen)
                 centre = self.point(s_mm + side * (width_mm / 2 + gap_mm), start_mm + depth_mm / 2)
-                self.face.write(text, centre, pen)
+                self.face.write(text, centre, pen, numeral=True)
                 deepest_mm = max(deepest_mm, start_mm + depth_mm)
         return deepest_mm
 
@@ -105,10 +105,11 @@ def _counting(rng: Chance, count: int, first: int) -> list[int]:
     return list(range(first, first + count))[:: rng.sign()]
 
 
-def metric(edge: Edge) -> float:
+def metric(edge: Edge, halves_to_mm: int | None = None) -> float:
     """Millimetres grouped 1-5-10, some with half millimetres. Returns the depth taken."""
     rng = edge.rng
-    halves_to_mm = rng.pick({0: 7, 1000: 1.9, 50: 0.6, 20: 0.3, 10: 0.2})
+    if halves_to_mm is None:
+        halves_to_mm = rng.pick({0: 7, 1000: 1.9, 50: 0.6, 20: 0.3, 10: 0.2})
     index = np.arange(int(edge.length_mm) * 2 + 1)
     index = index[(index % 2 == 0) | (index < halves_to_mm * 2)]
     at_mm, ranks = index / 2, _ranks(index, 20, 10)
@@ -210,11 +211,11 @@ def inch(edge: Edge, decimal: bool, parts: int | None = None) -> float:
     return used_mm
 
 
-def sparse(edge: Edge, unit: str | None = "cm") -> float:
+def sparse(edge: Edge, unit: str | None = "cm", parts: int | None = None) -> float:
     """Whole units only, as on a wound sticker. With no `unit` it prints no legend."""
     rng = edge.rng
     major_mm = INCH_MM if unit == "inch" else 10.0
-    parts = rng.pick({1: 4, 2: 1})
+    parts = parts or rng.pick({1: 4, 2: 1})
     index = np.arange(int(edge.length_mm / major_mm) * parts + 1)
     at_mm, ranks = index * major_mm / parts, _ranks(index, parts, 1)
     tick_mm, width_mm = min(rng.uniform(1.5, 6.5), edge.room_mm / 2), rng.log_uniform(0.12, 0.6)
@@ -278,9 +279,9 @@ def blocks(edge: Edge) -> float:
     return depth_mm + pen.height_mm + 1
 
 
-def plain(edge: Edge) -> float:
+def plain(edge: Edge, pitch_mm: float | None = None) -> float:
     """Close ticks that are all alike, and so have no unit."""
-    pitch_mm = edge.rng.choice((1, 1, 2, INCH_MM / 16))
+    pitch_mm = pitch_mm or edge.rng.choice((1, 1, 2, INCH_MM / 16))
     at_mm = np.arange(0, edge.length_mm, pitch_mm)
     tick_mm, ones = min(edge.rng.uniform(1.5, 5), edge.room_mm / 2), np.ones(len(at_mm))
     ranks, width_mm = np.full(len(at_mm), Rank.MINOR), edge.rng.uniform(0.1, 0.4)

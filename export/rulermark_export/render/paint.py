@@ -2,6 +2,7 @@
 
 import math
 
+import cv2
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
@@ -169,6 +170,21 @@ def _seen_mm(eye: Floats, rays: Floats, bend: float, window_px: tuple[int, ...])
     return hits
 
 
+def _scanned(face: Face, low_mm: Floats, texels_per_mm: float, size: tuple[int, int]) -> Picture:
+    """Texels from `low_mm` on, that hold the face's scan, or nothing."""
+    if face.scan is None:
+        return np.zeros((size[1], size[0], 4), np.float32)
+    wanted = np.array([face.length_mm, face.width_mm]) * texels_per_mm
+    whole = np.clip(np.ceil(wanted), 1, face.scan.shape[1::-1]).astype(int)
+    reduced, zooms = (
+        cv2.resize(face.scan, whole.tolist(), None, 0, 0, cv2.INTER_AREA),
+        wanted / whole,
+    )
+    move = np.column_stack([np.diag(zooms), zooms / 2 - 0.5 - low_mm * texels_per_mm])
+    texels = cv2.warpAffine(reduced, move, size, borderMode=cv2.BORDER_REPLICATE)
+    return np.asarray(texels / np.float32(255), np.float32)
+
+
 def paint(picture: Picture, face: Face, pose: Pose, glyphs: Glyphs, rng: Chance) -> Picture:
     """Paint a face over an RGB picture with values from 0 to 1. Returns the face's coverage."""
     cover = np.zeros(picture.shape[:2], np.float32)
@@ -190,8 +206,9 @@ def paint(picture: Picture, face: Face, pose: Pose, glyphs: Glyphs, rng: Chance)
     texels_per_mm = min(
         pose.px_per_mm * oversample, math.sqrt(_MAX_TEXELS / np.prod(high_mm - low_mm))
     )
-    columns, rows = ((high_mm - low_mm) * texels_per_mm * bool(face.stamps)).astype(int) + 2
-    ink = np.zeros((rows, columns, 4), np.float32)
+    printed = bool(face.stamps) or face.scan is not None
+    columns, rows = ((high_mm - low_mm) * texels_per_mm * printed).astype(int) + 2
+    ink = _scanned(face, low_mm, texels_per_mm, (columns, rows))
     if face.stamps:
         stamps = np.array(face.stamps, np.float64)
         stamps[:, :4] = (stamps[:, :4] - np.tile(low_mm, 2)) * texels_per_mm

@@ -16,7 +16,7 @@ from .glyphs import Glyphs
 from .graduation import Edge
 
 Graduate = Callable[[Edge], float]
-_RULE_STUFF = {"paper": 2.5, "plastic": 2.5, "steel": 3, "clear": 1.6, "wood": 0.6, "dark": 2}
+RULE_STUFF = {"paper": 2.5, "plastic": 2.5, "steel": 3, "clear": 1.6, "wood": 0.6, "dark": 2}
 
 
 def stuff(rng: Chance, name: str) -> tuple[Material, Colour]:
@@ -52,7 +52,7 @@ def stuff(rng: Chance, name: str) -> tuple[Material, Colour]:
             return material, rng.colour((0, 0.35), (0.55, 1))
 
 
-def _strip(
+def strip(
     rng: Chance,
     glyphs: Glyphs,
     material: str,
@@ -94,20 +94,20 @@ def _inch(edge: Edge) -> float:
 def tape(rng: Chance, glyphs: Glyphs) -> Face:
     """A 3 to 5 cm paper tape in millimetres, as used in a mouth."""
     span_mm, width_mm = rng.choice((30, 40, 50)), rng.uniform(8, 16)
-    return _strip(rng, glyphs, "paper", span_mm, width_mm, graduation.metric, None, _inset_mm(rng))
+    return strip(rng, glyphs, "paper", span_mm, width_mm, graduation.metric, None, _inset_mm(rng))
 
 
 def rule(rng: Chance, glyphs: Glyphs, second: Graduate | None = None) -> Face:
     span_mm = rng.choice((50, 70, 100, 100, 150, 150, 200, 300))
     width_mm = rng.log_uniform(13 if second else 9, 42)
-    material, inset_mm = rng.pick(_RULE_STUFF), _inset_mm(rng)
-    return _strip(rng, glyphs, material, span_mm, width_mm, graduation.metric, second, inset_mm)
+    material, inset_mm = rng.pick(RULE_STUFF), _inset_mm(rng)
+    return strip(rng, glyphs, material, span_mm, width_mm, graduation.metric, second, inset_mm)
 
 
 def inch_rule(rng: Chance, glyphs: Glyphs, first: Graduate = _inch) -> Face:
     span_mm, width_mm = rng.choice((77, 102, 153, 305)), rng.log_uniform(13, 35)
     second = _inch if rng.hit(0.3) else None
-    return _strip(rng, glyphs, rng.pick(_RULE_STUFF), span_mm, width_mm, first, second)
+    return strip(rng, glyphs, rng.pick(RULE_STUFF), span_mm, width_mm, first, second)
 
 
 def sticker(rng: Chance, glyphs: Glyphs, unit: str | None = "cm") -> Face:
@@ -115,7 +115,7 @@ def sticker(rng: Chance, glyphs: Glyphs, unit: str | None = "cm") -> Face:
     inset_mm = rng.uniform(1, width_mm * 0.4) if rng.hit(0.8) else 0
     material = rng.pick({"paper": 8, "plastic": 1, "dark": 1, "steel": 1})
     first = partial(graduation.sparse, unit=unit)
-    face = _strip(rng, glyphs, material, span_mm, width_mm, first, None, inset_mm)
+    face = strip(rng, glyphs, material, span_mm, width_mm, first, None, inset_mm)
     if inset_mm > 5 and unit == "cm" and rng.hit(0.3):  # inches on the other side of the baseline
         root_mm, ink = (face.rows[0].origin_mm[0], inset_mm), face.stamps[0][-3:]
         edge = Edge(face, rng, glyphs, (ink[0], ink[1], ink[2]), root_mm, span_mm, inset_mm)
@@ -128,21 +128,19 @@ def block_scale(rng: Chance, glyphs: Glyphs) -> Face:
     inset_mm = rng.uniform(0.3, 3) if rng.hit(0.7) else width_mm * rng.uniform(0.3, 0.6)
     material, panel_mm = rng.pick({"dark": 3, "paper": 1}), rng.uniform(15, 45) * rng.hit(0.6)
     first = graduation.blocks
-    return _strip(rng, glyphs, material, span_mm, width_mm, first, None, inset_mm, panel_mm)
+    return strip(rng, glyphs, material, span_mm, width_mm, first, None, inset_mm, panel_mm)
 
 
 def unlabelled(rng: Chance, glyphs: Glyphs) -> Face:
     """Ticks that no photo can give a unit."""
     if rng.hit(0.5):
         return sticker(rng, glyphs, None)
-    return _strip(rng, glyphs, rng.pick(_RULE_STUFF), 60, rng.uniform(8, 25), graduation.plain)
+    return strip(rng, glyphs, rng.pick(RULE_STUFF), 60, rng.uniform(8, 25), graduation.plain)
 
 
 def dental(rng: Chance, glyphs: Glyphs) -> Face:
     """A steel rule that tapers to a point, graduated along its straight edge."""
-    face = _strip(
-        rng, glyphs, "steel", rng.choice((50, 70)), rng.uniform(10, 15), graduation.metric
-    )
+    face = strip(rng, glyphs, "steel", rng.choice((50, 70)), rng.uniform(10, 15), graduation.metric)
     start_mm, width_mm = face.rows[0].origin_mm[0] - 0.3, face.width_mm
     face.x_mm = np.array([start_mm, start_mm + rng.uniform(18, 42), face.length_mm])
     face.top_mm, face.bottom_mm = np.zeros(3), np.array([rng.uniform(1, 3.5), width_mm, width_mm])
@@ -192,13 +190,19 @@ PROBES: dict[str, tuple[tuple[float, ...], tuple[tuple[float, float], ...]]] = {
 
 def probe(rng: Chance, glyphs: Glyphs, name: str | None = None) -> Face:
     """A periodontal probe. Its marks are its rings and the two ends of each band."""
-    rings_mm, bands_mm = PROBES[name or rng.choice(list(PROBES))]
+    return marked_rod(rng, *PROBES[name or rng.choice(list(PROBES))])
+
+
+def marked_rod(
+    rng: Chance, rings_mm: tuple[float, ...], bands_mm: tuple[tuple[float, float], ...]
+) -> Face:
     colour = (
         rng.colour((0, 0.15), (0.55, 0.95)) if rng.hit(0.8) else rng.warm((0.1, 0.16), 0.7, 0.8)
     )
     body = Material(colour, sheen=0.2, roundness=rng.uniform(0.2, 0.7))
     radii_mm = np.array([0.2, 0.42, 0.6, 1.2]) * rng.uniform(0.9, 1.4)
-    face = Face(np.array([0, 16, 24, rng.uniform(30, 60)]), 2 - radii_mm, 2 + radii_mm, body)
+    x_mm = np.array([0, 16, 24, rng.uniform(30, 60)]) * max(1, max(rings_mm, default=0) / 15)
+    face = Face(x_mm, 2 - radii_mm, 2 + radii_mm, body)
     ink, ring_mm = rng.colour((0, 0.3), (0, 0.2)), rng.uniform(0.08, 0.2)
     for start_mm, end_mm in [(at - ring_mm, at + ring_mm) for at in rings_mm] + list(bands_mm):
         face.fill((start_mm, 0, end_mm, 4), ink)
@@ -215,6 +219,7 @@ FAMILIES: dict[str, Family] = {
     "two-edge": partial(rule, second=graduation.metric),
     "dual": partial(rule, second=_inch),
     "inch": inch_rule,
+    "tenths": partial(inch_rule, first=partial(graduation.inch, decimal=True)),
     "hundredths": partial(inch_rule, first=partial(graduation.inch, decimal=True, parts=100)),
     "dental": dental,
     "sticker": sticker,

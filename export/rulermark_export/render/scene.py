@@ -1,6 +1,7 @@
 """Stages a ruler among other things, and keeps the truth about it."""
 
 import math
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 import cv2
@@ -14,13 +15,27 @@ from .chance import Chance
 from .effects import Bytes, photograph, strands
 from .face import Face, Floats
 from .glyphs import Glyphs
+from .labelled import Labelled
 from .paint import Picture, paint
+from .rulers import FAMILIES, Family
 
 
 @dataclass(frozen=True)
 class Assets:
+    """What scenes are made of, and a site's own ruler and labelled photos, with their shares."""
+
     glyphs: Glyphs
     backgrounds: Backgrounds
+    ruler: Family | None = None
+    ruler_share: float = 0.3
+    photos: Callable[[Chance], Labelled] | None = None
+    photo_share: float = 0.25
+
+    def face(self, rng: Chance, shares: Mapping[str, float]) -> tuple[str, Face]:
+        if self.ruler and rng.hit(self.ruler_share):
+            return "site", self.ruler(rng, self.glyphs)
+        family = rng.pick(shares)
+        return family, FAMILIES[family](rng, self.glyphs)
 
 
 @dataclass(frozen=True)

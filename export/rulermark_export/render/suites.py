@@ -12,7 +12,8 @@ from rulermark.photo import FULL_FRAME_DIAGONAL_MM
 
 from .camera import Pose
 from .chance import Chance
-from .face import Face, Floats, Row
+from .face import Face, Floats, Row, Symbol
+from .labelled import Labelled
 from .rulers import FAMILIES, SHARES, tape
 from .scene import Assets, Scene, Staging, bent, random_pose, stage
 
@@ -39,6 +40,24 @@ class Shot:
         if len(seen) < 2:
             return None
         return points_px[seen[[0, -1]]], float(row.at_mm[seen[-1]] - row.at_mm[seen[0]])
+
+    def symbols(self) -> list[tuple[Symbol, Floats]]:
+        """The digits and legends that are wholly in view, each with its (4, 2) corners."""
+        scene, found = self.scene, []
+        for symbol in scene.face.symbols if scene.face else ():
+            corners_mm = np.array(symbol.box_mm)[[0, 1, 2, 1, 2, 3, 0, 3]].reshape(4, 2)
+            if scene.visible(corners_px := scene.pose.project(corners_mm)).all():
+                found.append((symbol, corners_px))
+        return found
+
+    def labelled(self) -> Labelled:
+        symbols = self.symbols()
+        return Labelled(
+            self.scene.image,
+            np.rint(self.scene.mask * 255).astype(np.uint8),
+            np.reshape([corners_px for _, corners_px in symbols], (-1, 4, 2)),
+            np.array([symbol.index for symbol, _ in symbols], np.int64),
+        )
 
     def jpeg(self, focal_35mm: float | None = None, quality: int = 90) -> bytes:
         exif, file = Image.Exif(), io.BytesIO()
@@ -80,9 +99,14 @@ def tapes(rng: Chance, assets: Assets, size_px: tuple[int, int]) -> Shot:
 def family_shot(
     rng: Chance, assets: Assets, size_px: tuple[int, int], family: str, harm: float
 ) -> Shot:
-    face = FAMILIES[family](rng, assets.glyphs)
+    make = assets.ruler if family == "site" else FAMILIES[family]
+    if make is None:
+        raise ValueError("the site suite needs --ruler, --tick-mm or --scan")
+    face = make(rng, assets.glyphs)
     row = face.rows[0]
     field_mm = rng.log_uniform(*_FIELD_MM.get(family, (40, 220)))
+    if family == "site":
+        field_mm = min(field_mm, 4 * row.at_mm[-1])
     x_mm, y_mm = row.points_mm([row.at_mm[-1] * rng.uniform(0.25, 0.75)])[0]
     pose = random_pose(rng, size_px, (x_mm, y_mm), max(size_px) / field_mm, 45 * harm)
     pose = replace(pose, anchor_px=tuple(np.add(pose.anchor_px, np.divide(size_px, 2)) / 2))
@@ -99,6 +123,11 @@ def families(rng: Chance, assets: Assets, size_px: tuple[int, int]) -> Shot:
     return family_shot(rng, assets, size_px, rng.pick(SHARES | {"hundredths": 1}), rng.random())
 
 
+def site_shot(rng: Chance, assets: Assets, size_px: tuple[int, int]) -> Shot:
+    """A site's own ruler, photographed with ordinary care."""
+    return family_shot(rng, assets, size_px, "site", rng.uniform(0, 0.6))
+
+
 def no_ruler(rng: Chance, assets: Assets, size_px: tuple[int, int]) -> Shot:
     """Look-alikes only."""
     pose = random_pose(rng, size_px, (0, 0), 5)
@@ -109,6 +138,7 @@ SUITES: dict[str, Callable[[Chance, Assets, tuple[int, int]], Shot]] = {
     "tapes": tapes,
     "families": families,
     "no-ruler": no_ruler,
+    "site": site_shot,
 }
 
 

@@ -10,7 +10,7 @@ from rulermark_geometry.arrays import Floats, Picture
 from rulermark_geometry.sampling import sample_strip
 
 from ..render.chance import Chance
-from ..render.rulers import FAMILIES, SHARES
+from ..render.rulers import SHARES
 from ..render.scene import Assets, Scene, Staging, stage
 from .rows import level_pose
 
@@ -28,6 +28,7 @@ class Printed:
     box: Floats  # x0, y0, x1, y1
     orientation: int
     legible: bool
+    height_px: float  # in the photo
 
     def within(self, rows: int, columns: int) -> bool:
         return bool(self.box[:2].min() > -1 and (self.box[2:] < (columns, rows)).all())
@@ -52,24 +53,25 @@ def _printed(scene: Scene, to_strip: Floats) -> list[Printed]:
         symbol = scene.face.symbols[index]
         first, second, _, fourth = np.roll(corners[index], -symbol.turns, axis=0)
         sides = (corners[index] + np.roll(corners[index], 1, axis=0)) / 2
-        legible = seen[index] == 4 and np.hypot(*(fourth - first)) * native >= _LEGIBLE_PX * (
-            1 if symbol.index < 10 else 0.6
-        )
+        height_px = np.hypot(*(fourth - first)) * native
+        legible = seen[index] == 4 and height_px >= _LEGIBLE_PX * (1 if symbol.index < 10 else 0.6)
         box = np.concatenate([sides.min(0), sides.max(0)])
         printed.append(
-            Printed(symbol.index, box, _orientation(second - first, fourth - first), legible)
+            Printed(
+                symbol.index, box, _orientation(second - first, fourth - first), legible, height_px
+            )
         )
     return printed
 
 
 def strip_with_truth(
-    rng: Chance, assets: Assets, rows: int, columns: int, harm: float = 0.5
+    rng: Chance, assets: Assets, rows: int, columns: int, harm: float = 0.5, zoom: float = 1.0
 ) -> tuple[Picture, list[Printed]]:
     """A grey strip beside a row of ticks, upright as the reader cuts it, and what it shows."""
-    face = FAMILIES[rng.pick(_SHARES)](rng, assets.glyphs)
+    _, face = assets.face(rng, _SHARES)
     row = rng.choice(face.rows)
-    strip_px_per_mm = DIGIT_PX_PER_STEP / row.step_mm * rng.log_uniform(0.8, 1.3)
-    shrink = rng.log_uniform(0.4, 1.2)
+    strip_px_per_mm = DIGIT_PX_PER_STEP / row.step_mm * rng.log_uniform(0.8, 1.3) * zoom
+    shrink = rng.log_uniform(0.4, 1.2) / max(1, zoom)
     size_px = round(columns * shrink) + 8, round(rows * shrink) + 4
     pose = level_pose(rng, face, row, size_px, strip_px_per_mm * shrink)
     # Aim at a digit, at a legend, or at some other word that must not pass for a legend.
@@ -123,7 +125,8 @@ def _targets(printed: list[Printed]) -> tuple[Picture, ...]:
 def batch(rng: Chance, assets: Assets, size: int) -> list[tuple[Picture, ...]]:
     samples = []
     for _ in range(size // _CROPS_PER_SCENE):
-        strip, printed = strip_with_truth(rng, assets, _ROWS, _COLUMNS)
+        zoom = rng.pick({1: 6, 1.7: 3, 0.6: 1})  # the reader also looks closer, and wider
+        strip, printed = strip_with_truth(rng, assets, _ROWS, _COLUMNS, zoom=zoom)
         samples.append((digit_input(strip), *_targets(printed)))
         # A flip is a new sample at no cost in rendering.
         flipped = [

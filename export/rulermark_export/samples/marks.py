@@ -19,13 +19,13 @@ from rulermark_geometry.sampling import sample_strip
 from ..render.chance import Chance
 from ..render.face import Row
 from ..render.lookalikes import LOOKALIKES
-from ..render.rulers import FAMILIES, SHARES
+from ..render.rulers import SHARES
 from ..render.scene import Assets, Scene, Staging, stage
 from .rows import level_pose
 
 COLUMNS = 320
 IGNORED = -1
-_SHARES = SHARES | {"inch": 7, "unlabelled": 2.5, "probe": 4}
+_SHARES = SHARES | {"inch": 7, "tenths": 4, "hundredths": 4, "unlabelled": 2.5, "probe": 4}
 
 
 def _seen(scene: Scene, row: Row, at_mm: Floats, to_strip: Floats) -> tuple[Floats, Floats]:
@@ -85,7 +85,7 @@ def sample(rng: Chance, assets: Assets) -> tuple[Picture, ...]:
         at_mm, ranks = np.array([0, face.length_mm]), np.zeros(2, np.int64)
         row = Row(RowKind.NONE, (0, y_mm), (1, 0), (0, 1), at_mm, ranks, 1, rng.log_uniform(0.6, 2))
     else:
-        face = FAMILIES[rng.pick(_SHARES)](rng, assets.glyphs)
+        _, face = assets.face(rng, _SHARES)
         row = rng.choice(face.rows)
     zoom = rng.log_uniform(0.62, 1.6) if rng.hit(0.78) else rng.log_uniform(0.3, 3.5)
     if row.kind in INCH_KINDS and rng.hit(0.35):

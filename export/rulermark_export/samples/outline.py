@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from rulermark.levels import Level
 from rulermark.surround import (
     COLUMNS,
     ROWS,
@@ -18,7 +19,7 @@ from rulermark_geometry.curves import Curve
 
 from ..render.chance import Chance
 from ..render.face import Row
-from ..render.rulers import FAMILIES, SHARES
+from ..render.rulers import SHARES
 from ..render.scene import Assets, Scene, Staging, stage
 from .rows import level_pose
 
@@ -28,7 +29,7 @@ _SCENE_PIXELS = 55_000
 
 
 def _scene(rng: Chance, assets: Assets) -> tuple[Scene, Row]:
-    face = FAMILIES[rng.pick(_SHARES)](rng, assets.glyphs)
+    _, face = assets.face(rng, _SHARES)
     row = rng.choice(face.rows)
     width_mm = face.length_mm * rng.uniform(0.2, 1) if rng.hit(0.25) else face.length_mm + 110
     size_mm = np.array([max(width_mm, 12), rng.uniform(60, 110) * row.step_mm])
@@ -73,7 +74,7 @@ def batch(rng: Chance, assets: Assets, size: int) -> list[tuple[Picture, ...]]:
             if (found := _track(rng, scene, row)) is None:
                 break
             grid = surround_grid(*found)
-            inputs = outline_input(scene.image, grid)
+            inputs = outline_input(Level(scene.image, scene.pose.size_px), grid)
             if view:  # other colours make the second view of a scene worth as much as the first
                 inputs[:3] = inputs[rng.sample(range(3), 3)] * rng.sign() * rng.uniform(0.6, 1.1)
             corners = surround_px(*found, np.arange(COLUMNS + 1)[None] - 0.5, np.zeros((1, 1)))

@@ -10,9 +10,11 @@ from rulermark.preprocess import SEGMENTER_STRIDE, Plane, segmenter_input
 from rulermark_geometry.arrays import Picture
 
 from ..render.chance import Chance
-from ..render.rulers import FAMILIES, SHARES
+from ..render.labelled import Labelled, random_turn, recoloured
+from ..render.rulers import SHARES
 from ..render.scene import Assets, Scene, Staging, bent, random_pose, stage
 
+UNKNOWN = -1
 # Mixed sizes keep the network from leaning on the nearness of the frame's edge.
 _SIZES_PX = {(192, 192): 5, (288, 160): 2, (320, 288): 3}
 _PIXELS_PER_SAMPLE = 192 * 192
@@ -24,8 +26,7 @@ def scene(rng: Chance, assets: Assets, size_px: tuple[int, int]) -> Scene:
     if rng.hit(0.15):
         pose = random_pose(rng, size_px, (0, 0), 3)
         return stage(rng, assets, None, pose, replace(staging, lookalikes=1.0, sheets=0.7))
-    family = rng.pick(SHARES)
-    face = FAMILIES[family](rng, assets.glyphs)
+    family, face = assets.face(rng, SHARES)
     px_per_mm = rng.log_uniform(*_PX_PER_MM.get(family, (0.85, 5) if rng.hit(0.7) else (4, 26)))
     row = rng.choice(face.rows)
     x_mm, y_mm = row.points_mm([row.at_mm[-1] * rng.betavariate(0.7, 0.7)])[0]
@@ -65,8 +66,27 @@ def targets(scene: Scene) -> Picture:
     )
 
 
+def _from_photo(rng: Chance, photo: Labelled, size_px: tuple[int, int]) -> tuple[Picture, Picture]:
+    """An outline does not say where the ticks are, so the band is unknown on and by the body."""
+    zoom = rng.log_uniform(220, 860) / math.sqrt(math.prod(photo.size_px))
+    turn = random_turn(rng, 0.5, 180 if rng.hit(0.5) else 10, 0.1)
+    seen = photo.window(rng, size_px, zoom, photo.body_point_px(rng), turn)
+    shrink = 1 / SEGMENTER_STRIDE
+    body = cv2.resize(seen.body, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA) / 255
+    planes = np.zeros((len(Plane), *body.shape), np.float32)
+    planes[Plane.BODY] = body
+    planes[Plane.BAND, cv2.dilate(body, np.ones((5, 5))) > 0] = UNKNOWN
+    return segmenter_input(recoloured(rng, seen.rgb)), planes
+
+
 def batch(rng: Chance, assets: Assets, size: int) -> list[tuple[Picture, ...]]:
     size_px = rng.pick(_SIZES_PX)
     count = max(2, round(size * math.sqrt(_PIXELS_PER_SAMPLE / math.prod(size_px))))
-    scenes = (scene(rng, assets, size_px) for _ in range(count))
-    return [(segmenter_input(scene.image), targets(scene)) for scene in scenes]
+    samples: list[tuple[Picture, ...]] = []
+    for _ in range(count):
+        if assets.photos and rng.hit(assets.photo_share):
+            samples.append(_from_photo(rng, assets.photos(rng), size_px))
+        else:
+            drawn = scene(rng, assets, size_px)
+            samples.append((segmenter_input(drawn.image), targets(drawn)))
+    return samples

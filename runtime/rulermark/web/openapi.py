@@ -59,6 +59,7 @@ class Report(TypedDict):
     unit_source: UnitSource | None
     tilt_deg: Measurement | None
     bent: bool | None
+    provider: str | None
     rulers: list[RulerFound]
     measurements: list[Sizes]
     total_area_mm2: NotRequired[Measurement]

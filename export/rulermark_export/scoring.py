@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from numpy.typing import ArrayLike
+
 from rulermark import MeasurementError, Reading
 from rulermark.region import filled
 
@@ -17,13 +19,17 @@ LABEL_TOLERANCE = 0.005
 class Outcome:
     label: Label
     reading: Reading
-    length_mm: float | None  # between the labelled ticks
+    length_mm: float | None  # between the labelled ticks, if there are any
     held: bool  # the interval, widened by the label's tolerance, holds the label
     dice: float | None
 
     @property
     def error_percent(self) -> float | None:
         return None if self.length_mm is None else abs(self.length_mm / self.label.mm - 1) * 100
+
+    @property
+    def answered(self) -> bool:
+        return self.length_mm is not None if self.label.mm else bool(self.reading.calibration)
 
     @property
     def wrong(self) -> bool:
@@ -33,12 +39,17 @@ class Outcome:
     def failed(self) -> bool:
         if self.label.kind == "none":
             return bool(self.reading.rulers)
-        return self.length_mm is None or self.wrong
+        return not self.answered or self.wrong
+
+
+def dice_of(true_px: ArrayLike, found_px: ArrayLike | None) -> float:
+    true, found = filled(true_px), filled(found_px)
+    return 2 * true.intersection(found).area / (true.area + found.area)
 
 
 def score(label: Label, reading: Reading) -> Outcome:
     length_mm, held, dice = None, False, None
-    if label.kind == "ruler" and reading.calibration:
+    if label.mm and reading.calibration:
         try:
             length = reading.calibration.length([label.p, label.q])
             length_mm, slack_mm = length.value, label.mm * LABEL_TOLERANCE
@@ -46,8 +57,7 @@ def score(label: Label, reading: Reading) -> Outcome:
         except MeasurementError:
             pass
     if len(label.outline) > 2:
-        true, found = (filled(p) for p in (label.outline, reading.outline))
-        dice = 2 * true.intersection(found).area / (true.area + found.area)
+        dice = dice_of(label.outline, reading.outline)
     return Outcome(label, reading, length_mm, held, dice)
 
 
@@ -57,8 +67,8 @@ def summary(outcomes: Sequence[Outcome]) -> dict[str, object]:
     dices = [outcome.dice for outcome in outcomes if outcome.dice is not None]
     return {
         "photos": len(outcomes),
-        "answered": len(answers),
-        "answered %": percent([outcome.length_mm is not None for outcome in outcomes]),
+        "answered": sum(outcome.answered for outcome in outcomes),
+        "answered %": percent([outcome.answered for outcome in outcomes]),
         "median %": quantile(errors, 0.5),
         "p95 %": quantile(errors, 0.95),
         "wrong": sum(outcome.wrong for outcome in outcomes),

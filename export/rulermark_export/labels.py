@@ -13,6 +13,13 @@ Point = tuple[float, float]
 
 
 @dataclass(frozen=True)
+class PrintedSymbol:
+    symbol: str
+    box_px: tuple[Point, ...]  # its corners
+    numeral: bool = True  # part of a number at a tick
+
+
+@dataclass(frozen=True)
 class Label:
     file: str
     kind: Literal["ruler", "none"]
@@ -22,13 +29,16 @@ class Label:
     q: Point = (0, 0)
     mm: float = 0  # between them
     outline: tuple[Point, ...] = ()
+    symbols: tuple[PrintedSymbol, ...] = ()
+    source: str = ""
     lesion: tuple[Point, ...] = ()
     lesion_mm2: float | None = None
     version: Literal[1] = 1
 
     def __post_init__(self) -> None:
-        if self.kind == "ruler" and not (self.mm > 0 and self.p != self.q):
-            raise ValueError("a ruler needs two points p and q, and the mm between them")
+        measured = self.mm > 0 and self.p != self.q
+        if self.kind == "ruler" and not (measured or (self.outline and not self.mm)):
+            raise ValueError("a ruler needs p, q and the mm between them, or an outline alone")
 
 
 def load_labels(folder: Path) -> list[Label]:

@@ -1,0 +1,1 @@
+"""A site's own ruler and photos, and fine-tuning on them."""
