@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, ParamSpec, TypeVar, cast
 
 import distributed
+from distributed.comm.addressing import get_address_host_port
 
 from .errors import InputError
 from .release import release
@@ -54,9 +55,11 @@ def _check_workers(client: Any, photo: Path, models: Path | None) -> None:
 @contextmanager
 def connect(address: str, photo: Path, models: Path | None) -> Iterator[Cluster]:
     """Raises InputError unless the workers there are like us, and can see `photo`."""
-    logging.getLogger("distributed").setLevel(logging.ERROR)
+    for name in ("distributed", "distributed.client"):  # a lost scheduler gets our one line
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     open_client: Any = distributed.Client
     try:
+        get_address_host_port(address)  # a client that fails on this would hang at exit
         client = open_client(address, timeout=_CONNECT_S, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"no Dask scheduler answers at {address}: {error}") from error

@@ -14,6 +14,7 @@ from pydicom.sr.codedict import codes
 from .errors import InputError
 from .files import starts_as_dicom
 from .flatten import Rectified
+from .folders import CONVERTER
 from .release import code_version
 
 _SERIES_NUMBER = 900  # after those that a camera makes
@@ -33,6 +34,7 @@ def new_instance(series_offset: int) -> dict[str, Any]:
         "sop_instance_uid": pydicom.uid.generate_uid(None),
         "instance_number": 1,
         "manufacturer": "rulermark",
+        "manufacturer_model_name": CONVERTER,
         "software_versions": code_version(),
         "specific_character_set": "ISO_IR 192",
     }

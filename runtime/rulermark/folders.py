@@ -14,6 +14,8 @@ PHOTO_SUFFIXES = (
 )
 OVERLAY, RECTIFIED, RECORD = ".overlay.jpg", ".rectified.png", ".rulermark.json"
 DICOM_REPORT = ".sr.dcm"
+CONVERTER = "rulermark convert"  # in the header of its files, whose names the user picks
+_HEADER_BYTES = 4096
 MASK_ENDING = r"[._-](?:mask|segmentation)"
 _SYSTEM_FOLDERS = ("$recycle.bin", "system volume information", "@eadir", "__macosx")
 
@@ -45,18 +47,23 @@ def walk(folder: Path, suffixes: Container[str]) -> Iterator[Path]:
     return (file for file in _visible(folder) if file.suffix.lower() in suffixes)
 
 
-def _is_photo(path: Path) -> bool:
-    if path.suffix.lower() in PHOTO_SUFFIXES:
-        return not re.search(f"{MASK_ENDING}$", path.stem.lower())
+def _start(path: Path) -> bytes:
     with suppress(OSError):
-        if path.is_dir():  # its photos cannot be listed, and must not go missing in silence
-            return True
-        # Archives name DICOM files IM0001, or by their UID.
-        bare = re.fullmatch(r"(\.\d+)?", path.suffix) and path.name.upper() != "DICOMDIR"
-        if bare and path.is_file():
+        if path.is_file():
             with path.open("rb") as file:
-                return starts_as_dicom(file.read(132))
-    return False
+                return file.read(_HEADER_BYTES)
+    return b""
+
+
+def _is_photo(path: Path) -> bool:
+    if (suffix := path.suffix.lower()) in PHOTO_SUFFIXES:
+        converted = suffix in (".tif", ".tiff", ".dcm") and CONVERTER.encode() in _start(path)
+        return not (converted or re.search(f"{MASK_ENDING}$", path.stem.lower()))
+    if os.path.isdir(path):  # noqa: PTH112 (it never raises)
+        return True  # its photos cannot be listed, and must not go missing in silence
+    # Archives name DICOM files IM0001, or by their UID.
+    bare = re.fullmatch(r"(\.\d+)?", suffix) and path.name.upper() != "DICOMDIR"
+    return bool(bare) and starts_as_dicom(_start(path))
 
 
 def find_photos(paths: Sequence[Path]) -> list[Path]:

@@ -135,6 +135,7 @@ def open_journal(path: Path, header: bytes, settings: str) -> Iterator[Journal]:
     """Starts the file with `header`, or resumes it if it was started with the same `settings`."""
     with ExitStack() as stack:
         try:
+            path.parent.mkdir(parents=True, exist_ok=True)
             stack.enter_context(FileLock(path.with_name(f".{path.name}.lock"), blocking=False))
             journal = Journal(path, header, settings)
         except Timeout as error:

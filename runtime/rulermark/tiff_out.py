@@ -6,6 +6,7 @@ import uuid
 import tifffile
 
 from .flatten import Rectified
+from .folders import CONVERTER
 
 
 def imagej_tiff(flat: Rectified, note: str) -> bytes:
@@ -18,7 +19,7 @@ def imagej_tiff(flat: Rectified, note: str) -> bytes:
         imagej=True,
         resolution=(flat.px_per_mm, flat.px_per_mm),
         metadata={"unit": "mm", "Info": note},
-        software="rulermark",
+        software=CONVERTER,
     )
     return file.getvalue()
 
@@ -43,6 +44,6 @@ def ome_tiff(flat: Rectified, note: str) -> bytes:
             "Creator": "rulermark",
             "UUID": uuid.uuid4().urn,  # tifffile's own would hold this computer's network address
         },
-        software="rulermark",
+        software=CONVERTER,
     )
     return file.getvalue()

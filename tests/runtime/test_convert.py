@@ -17,6 +17,7 @@ from PIL import ExifTags, Image
 
 from rulermark import extras
 from rulermark.cli import main
+from rulermark.folders import find_photos
 from rulermark_export.render.camera import Pose
 from rulermark_export.render.chance import Chance
 from rulermark_export.render.rulers import tape
@@ -148,7 +149,7 @@ def test_dicom_keeps_patient_and_study_under_new_uids(convert, from_pacs, tmp_pa
     convert(from_pacs, "b.dcm", "--patient-id", "008", status=1)
 
 
-def test_no_other_output_carries_a_tag(convert, tilted, from_pacs, tmp_path):
+def test_no_other_output_carries_a_tag_or_passes_for_a_photo(convert, tilted, from_pacs, tmp_path):
     out = tmp_path / "out"
     for number, photo in enumerate((tilted[0], from_pacs)):
         assert b"Secret" in photo.read_bytes()
@@ -161,6 +162,7 @@ def test_no_other_output_carries_a_tag(convert, tilted, from_pacs, tmp_path):
     convert(tilted[0], "out/a.dcm")
     assert len(list(out.glob("[!.]*"))) == 15
     assert not any(b"Secret" in file.read_bytes() for file in out.iterdir())
+    assert find_photos([out]) == []
 
 
 @pytest.fixture
