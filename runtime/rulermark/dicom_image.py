@@ -18,8 +18,9 @@ from .folders import CONVERTER
 from .release import code_version
 
 _SERIES_NUMBER = 900  # after those that a camera makes
+_ANATOMY = ("BodyPartExamined", "AnatomicRegionSequence", "Laterality", "ImageLaterality")
 _FROM_SOURCE = (
-    *("BodyPartExamined", "AnatomicRegionSequence", "Laterality", "ImageLaterality"),
+    *_ANATOMY,
     *("AcquisitionDate", "AcquisitionTime", "AcquisitionDateTime"),
     *("BurnedInAnnotation", "RecognizableVisualFeatures"),
     *("LossyImageCompression", "LossyImageCompressionRatio", "LossyImageCompressionMethod"),
@@ -46,14 +47,17 @@ def encode(dataset: Dataset) -> bytes:
 
 
 def _inherit(image: highdicom.sc.SCImage, source: Dataset) -> None:
+    if not source.get("SOPInstanceUID"):
+        raise InputError("it has no SOPInstanceUID, so no DICOM file can refer to it")
+    source.StudyInstanceUID = source.get("StudyInstanceUID") or image.StudyInstanceUID
     source.decode()  # its text may be in any character set, and ours is UTF-8
     source.remove_private_tags()
     image.copy_patient_and_study_information(source)
     for keyword in _FROM_SOURCE:
         if keyword in source:
             image[keyword] = source[keyword]
-    if "ImageLaterality" in source and not source.get("Laterality"):
-        del image.Laterality  # the standard allows only one of the two
+    if "Laterality" not in source and any(keyword in source for keyword in _ANATOMY):
+        del image.Laterality  # it may be empty only when the part of the body is unknown
     reference = Dataset()
     reference.ReferencedSOPClassUID = source.SOPClassUID
     reference.ReferencedSOPInstanceUID = source.SOPInstanceUID

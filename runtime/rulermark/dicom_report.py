@@ -117,10 +117,16 @@ def measurement_report(
     content = sr.MeasurementReport(
         sr.ObservationContext(observer_device_context=observer), _PROCEDURE, groups
     )
-    return sr.ComprehensiveSR(
-        [image],
+    # highdicom refuses values that archives do hold, such as the sex "U", but copies them later.
+    evidence = Dataset({element.tag: element for element in image})
+    for keyword in ("PatientSex", "PatientBirthDate", "StudyDate", "StudyTime"):
+        evidence.add_new(keyword, image[keyword].VR, None)
+    report = sr.ComprehensiveSR(
+        [evidence],
         content[0],
         is_complete=True,
         series_description="Measurements",
         **new_instance(1),
     )
+    report.copy_patient_and_study_information(image)
+    return report

@@ -149,6 +149,17 @@ def test_dicom_keeps_patient_and_study_under_new_uids(convert, from_pacs, tmp_pa
     convert(from_pacs, "b.dcm", "--patient-id", "008", status=1)
 
 
+@pytest.mark.filterwarnings("ignore")
+def test_an_archives_odd_values_are_kept_as_they_are(convert, from_pacs, tmp_path):
+    source = pydicom.dcmread(from_pacs)
+    source.update({"PatientSex": "U", "StudyInstanceUID": ""})
+    source.save_as(from_pacs)
+    convert(from_pacs, "a.dcm", "--line", "400,300,500,300")
+    image, report = (pydicom.dcmread(tmp_path / name) for name in ("a.dcm", "a.sr.dcm"))
+    assert (image.PatientSex, report.PatientSex) == ("U", "U")
+    assert image.StudyInstanceUID == report.StudyInstanceUID != ""
+
+
 def test_no_other_output_carries_a_tag_or_passes_for_a_photo(convert, tilted, from_pacs, tmp_path):
     out = tmp_path / "out"
     for number, photo in enumerate((tilted[0], from_pacs)):
