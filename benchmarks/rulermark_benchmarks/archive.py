@@ -15,8 +15,7 @@ import psutil
 
 from rulermark_export.render.scene import Assets
 from rulermark_export.render.suites import shoot
-
-from .tables import Table
+from rulermark_export.tables import Table
 
 _DISTINCT = 50
 _PER_FOLDER = 500
@@ -50,7 +49,7 @@ def _memory_mb(process: psutil.Process) -> float:
 def _run(photos: Path, output: Path, workers: int) -> tuple[float, list[tuple[int, float]]]:
     """The seconds from start to exit, and samples of the photos done and the memory in MB."""
     command = [sys.executable, "-m", "rulermark", "measure", str(photos), "--output", str(output)]
-    command += ["--workers", str(workers), "--line", "500,400,700,500"]
+    command += ["--workers", str(workers), "--line", "100,100,200,180"]
     samples, done, offset = [], 0, 0
     with tempfile.TemporaryFile() as log:
         start_s = time.perf_counter()
@@ -69,6 +68,23 @@ def _run(photos: Path, output: Path, workers: int) -> tuple[float, list[tuple[in
             log.seek(0)
             raise RuntimeError(f"measure failed: {log.read().decode(errors='replace')}")
     return seconds, samples
+
+
+def batch_table(photos: dict[str, bytes], count: int) -> Table:
+    """What one more photo costs two workers, from a run of `count` and one of twice that."""
+    table: Table = []
+    for name, data in photos.items():
+        with tempfile.TemporaryDirectory() as scratch:
+            (folder := Path(scratch, "photos")).mkdir()
+            seconds = []
+            for run in range(2):
+                for index in range(count):
+                    (folder / f"{run}-{index}.jpg").write_bytes(data)
+                seconds.append(_run(folder, Path(scratch, f"{run}.jsonl"), 2)[0])
+        each_s = (seconds[1] - seconds[0]) / count
+        times = {"start ms": seconds[0] - count * each_s, "ms a photo": each_s}
+        table.append({"photo": name, **{key: round(s * 1000) for key, s in times.items()}})
+    return table
 
 
 def archive_table(

@@ -88,9 +88,9 @@ def latency(options: argparse.Namespace) -> Tables:
     machine, warm = latency.machine_table(reader), latency.warm_tables(reader, photos, repeats)
     tables = {"Machine": machine} | warm
     if options.plot:
-        plot.plot_stages(
-            options.plot, *warm.values(), "{processor}, {cores} cores".format(**machine[0])
-        )
+        totals, stages = warm.values()
+        title = "{processor}, {cores} cores".format(**machine[0])
+        plot.plot_stages(options.plot, totals, stages, title)
     if options.warm:
         return tables
     cold = startup.startup_table(photos, min(repeats, 5), options.threads, options.device)

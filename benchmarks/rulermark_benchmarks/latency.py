@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from functools import partial
 from importlib.metadata import version
 from os import cpu_count
+from sys import modules
 from time import perf_counter
 from typing import Any
 from unittest.mock import patch
@@ -16,7 +17,6 @@ import cv2
 import numpy as np
 
 from rulermark import Reader, assess, reader, search, sighting
-from rulermark.sessions import onnxruntime
 from rulermark_export.render.scene import Assets
 from rulermark_export.render.suites import shoot
 from rulermark_export.tables import Table, quantile
@@ -85,7 +85,7 @@ def machine_table(instance: Reader) -> Table:
         "python": platform.python_version(),
     }
     row |= {name: version(name) for name in ("rulermark", "numpy", "numba")}
-    return [row | {"opencv": cv2.__version__, "onnxruntime": onnxruntime.__version__}]
+    return [row | {"opencv": cv2.__version__, "onnxruntime": modules["onnxruntime"].__version__}]
 
 
 def warm_tables(instance: Reader, photos: dict[str, bytes], repeats: int) -> dict[str, Table]:

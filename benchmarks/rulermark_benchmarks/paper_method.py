@@ -18,7 +18,6 @@ from rulermark.search import frame_sides_px, search
 from rulermark.symbols import detect_symbols
 from rulermark_geometry import find_valleys, measuring_side, min_bounding_quad
 from rulermark_geometry.arrays import Bytes, Floats
-from rulermark_geometry.sampling import sample_strip
 
 from .precision import Box
 
@@ -110,9 +109,8 @@ def read_as_the_paper(networks: Networks, photo: Photo) -> PaperReading:
     grey = np.asarray(cv2.cvtColor(photo.rgb, cv2.COLOR_RGB2GRAY), np.uint8)
     side_px, line_px = measuring_side(grey, quad_px, about_median=True)
     points_px = np.linspace(line_px[0], line_px[1], int(math.dist(*line_px)) + 2)
-    step_px = points_px[1] - points_px[0]
-    smooth = np.asarray(cv2.medianBlur(grey, 3), np.uint8)
-    valleys = find_valleys(sample_strip(smooth, points_px, step_px, step_px, 1)[0])[0]
-    by_valleys = np.diff(valleys) * math.hypot(*step_px) / _MM_PER_VALLEY
+    x, y = np.rint(np.clip(points_px, 0, np.subtract(photo.size_px, 1))).astype(int).T
+    valleys = np.unique(find_valleys(cv2.medianBlur(grey, 3)[y, x])[0])
+    by_valleys = np.diff(valleys) * math.dist(*points_px[:2]) / _MM_PER_VALLEY
     scales = (float(np.median(each)) if len(each) else None for each in (by_digits, by_valleys))
     return PaperReading(outline_px, digits, quad_px, side_px, *scales)

@@ -6,17 +6,13 @@ from importlib import import_module
 from pathlib import Path
 
 from rulermark import ModelError
+from rulermark.commands.options import add_ruler_options, whole
 from rulermark.extras import require
 
 from .options import add_asset_options
 
 _ARCHITECTURES = ("segmenter", "marks", "digits", "outline", "maskrcnn", "retinanet")
-
-
-def _count(text: str) -> int:
-    if not text.isdecimal() or not int(text):
-        raise argparse.ArgumentTypeError(f"need a whole number from 1 up, not {text!r}")
-    return int(text)
+_COUNT = whole(1, 10**9)
 
 
 def _add_training_options(command: argparse.ArgumentParser) -> None:
@@ -27,7 +23,7 @@ def _add_training_options(command: argparse.ArgumentParser) -> None:
         "--patients", type=Path, metavar="CSV", help="columns file and patient, in place of folders"
     )
     add("--photo-share", type=float, metavar="0..1", help="of the scenes; the rest are rendered")
-    add("--steps", type=_count, help="in all (default: the recipe's)")
+    add("--steps", type=_COUNT, help="in all (default: the recipe's)")
     add("--device", choices=("auto", "cpu", "cuda"), default="auto")
     add("--workers", type=int, default=0, help="rendering processes (default: none)")
 
@@ -49,8 +45,8 @@ def _parser() -> argparse.ArgumentParser:
 
     add = render.add_argument
     add("--suite", choices=("tapes", "families", "no-ruler", "site"), default="families")
-    add("--count", type=_count, default=20)
-    add("--size", type=_count, nargs=2, default=(1280, 960), metavar=("W", "H"))
+    add("--count", type=_COUNT, default=20)
+    add("--size", type=_COUNT, nargs=2, default=(1280, 960), metavar=("W", "H"))
 
     add = fit.add_argument
     starts = "imagenet (default), coco, shipped, random, a folder of models or a weights file"
@@ -59,18 +55,16 @@ def _parser() -> argparse.ArgumentParser:
     add("--learning-rate", type=float, metavar="RATE", help="default: the recipe's")
     add("--export", type=Path, metavar="DIR", help="export it there at the end")
     add = fit.add_argument_group("maskrcnn and retinanet").add_argument
-    add("--size", type=_count, default=0, metavar="PX", help="short side (default: 800 and 900)")
+    add("--size", type=_COUNT, default=0, metavar="PX", help="short side (default: 800 and 900)")
     add("--light", action="store_true", help="a recipe that a CPU can afford")
     add("--no-augment", action="store_true")
     add("--svhn", type=Path, metavar="DIR", help="pretrain retinanet on this SVHN folder alone")
 
-    tune.add_argument("--count", type=_count, default=200, help="rendered photos to compare on")
+    tune.add_argument("--count", type=_COUNT, default=200, help="rendered photos to compare on")
     tune.add_argument("--json", action="store_true")
     for command in (render, fit, tune):
         add_asset_options(command)
-        ruler = command.add_mutually_exclusive_group().add_argument
-        ruler("--ruler", metavar="NAME|FILE", help="the profile of a site's ruler")
-        ruler("--tick-mm", type=float, metavar="MM", help="the distance between its finest ticks")
+        add_ruler_options(command)
         command.add_argument("--scan", type=Path, metavar="FILE", help="a flat scan of it")
     for command in (fit, tune):
         _add_training_options(command)

@@ -73,7 +73,7 @@ def to_onnx(network: torch.nn.Module, choice: Choice) -> bytes:
             do_constant_folding=False,  # so that the weights can be loaded again, by name
             dynamo=False,
         )
-    wider = torch.cat(inputs[:2].split(1), 3) if recipe.any_size else inputs
+    wider = torch.cat([inputs[:1], inputs[1:2]], 3) if recipe.any_size else inputs
     # On a perfectly even picture, boxes tie, and each runtime breaks ties in its own way.
     blank = 0.45 + 0.02 * torch.rand(inputs[:1].shape, generator=torch.Generator().manual_seed(0))
     model = buffer.getvalue()

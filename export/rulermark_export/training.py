@@ -83,7 +83,7 @@ def fit(plan: Plan, assets: Assets, validation: Assets | None = None) -> None:
     """Train up to the plan's steps, going on from the checkpoint in its folder if there is one."""
     recipe, path = recipe_for(plan.choice), checkpoint_path(plan.run, plan.choice.arch)
     steps, device = plan.steps or recipe.steps, _device(plan.device)
-    state = load_checkpoint(path) if path.exists() else {"step": 0}
+    state: dict[str, Any] = load_checkpoint(path) if path.exists() else {"step": 0}
     if state["step"] and (Choice(**state["choice"]), state["seed"]) != (plan.choice, plan.seed):
         raise InputError(f"{path} was started with other options: repeat them, or use a new --run")
     torch.manual_seed(plan.seed)

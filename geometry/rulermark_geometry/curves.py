@@ -120,10 +120,11 @@ def smooth_curve(
 @kernel
 def _basis(places: Floats, pieces: int) -> Floats:
     """Cubic B-splines on even pieces; one piece gets a straight line."""
-    if pieces == 1:
-        return np.stack((1 - places, places), axis=1)
-    basis = np.zeros((len(places), pieces + 3))
+    basis = np.zeros((len(places), 2 if pieces == 1 else pieces + 3))
     for row, place in enumerate(places):
+        if pieces == 1:
+            basis[row, 0], basis[row, 1] = 1 - place, place
+            continue
         piece = min(int(place), pieces - 1)
         t, s = place - piece, piece + 1 - place
         basis[row, piece], basis[row, piece + 3] = s**3 / 6, t**3 / 6

@@ -11,6 +11,8 @@ F = TypeVar("F", bound=Callable[..., object])
 
 
 def kernel(function: F) -> F:
+    # A first start waits for the compiler. Loops compile in a fraction of the time that np.sort,
+    # np.diff or assigning to a slice takes, so kernels keep to loops.
     # Sums may be reordered, but NaN and infinity keep their meaning.
     fast = {"arcp", "contract", "reassoc"}
     compiled = njit(nogil=True, error_model="numpy", fastmath=fast)(function)

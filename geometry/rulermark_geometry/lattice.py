@@ -48,13 +48,16 @@ def _count(places: Floats, max_gap: int, memory: int) -> Floats:
         counts = np.full(len(places), np.nan)
         counts[seed] = 0
         _grow(places, counts, seed, 1, pitch, max_gap, memory)
-        for ahead in np.flatnonzero((counts >= 1) & (counts <= memory)):  # one step may be off
-            pitch = (places[ahead] - places[seed]) / counts[ahead]
+        for ahead in range(seed, len(places)):
+            if 1 <= counts[ahead] <= memory:  # one step may be off
+                pitch = (places[ahead] - places[seed]) / counts[ahead]
         _grow(places, counts, seed, -1, pitch, max_gap, memory)
         # Only unbroken steps score, so that half the true pitch cannot win.
-        steps = np.diff(counts[np.isfinite(counts)])
-        score = np.sum(steps == 1) + 0.1 * len(steps)
-        if score > best_score:
+        score, last = 0.0, np.nan
+        for count in counts:
+            if np.isfinite(count):
+                score, last = score + (count - last == 1) + 0.1 * np.isfinite(last), count
+        if score > best_score + 1e-6:
             best, best_score = counts, score
     return best
 

@@ -137,7 +137,8 @@ def _weigh(
                 weight = prior * weight1 * weight2 * tilt_prior
                 weight *= _student(skew / math.sqrt(variance)) / math.sqrt(variance)
                 unlean = skew * sigmas[2] ** 2 / variance
-                table[count] = weight, g1, g2, a / b, facing, unlean, focal
+                for column, value in enumerate((weight, g1, g2, a / b, facing, unlean, focal)):
+                    table[count, column] = value
                 count += 1
     return table
 

@@ -23,7 +23,7 @@ def _monotone_chain(points: Floats, flat: float) -> Floats:
                 ) > flat:
                     break
                 count -= 1
-            hull[count] = x, y
+            hull[count, 0], hull[count, 1] = x, y
             count += 1
         count -= 1
     return hull[:count]
@@ -73,7 +73,7 @@ def _least_quad(hull: Floats, edges: Floats) -> Floats:
                 least, sides = first + second, (i, j, k, m)
     quad = np.empty((4, 2))
     for corner in range(4):
-        quad[corner] = _meet(hull, edges, sides[corner - 1], sides[corner])
+        quad[corner, 0], quad[corner, 1] = _meet(hull, edges, sides[corner - 1], sides[corner])
     return quad
 
 

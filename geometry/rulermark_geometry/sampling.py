@@ -56,6 +56,8 @@ def sample_strip(
     Column i is centred on `centres_px[i]`. `along_px` and `across_px`, (2,) or (N, 2), are the
     steps from one column and one row to the next. Long steps are averaged, against aliasing.
     """
+    if image.shape[2:] != (3,) or image.dtype != np.uint8:
+        raise ValueError(f"need an (H, W, 3) uint8 image, not {image.shape} {image.dtype}")
     centres, along, across = (
         np.array(a, np.float64, order="C")
         for a in np.broadcast_arrays(centres_px, along_px, across_px)

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Floats
+from .arrays import Floats, Ints
 from .jit import kernel
 
 
@@ -76,17 +76,23 @@ def tick_valleys(profile: Floats, pitch: float, light_ticks: bool = False) -> tu
     Each is judged beside its neighbours, not by a fixed depth, so light may be uneven.
     """
     places, depths = find_valleys(-profile if light_ticks else profile, 0.5, round(pitch * 0.6) + 1)
-    strengths = depths / _local_depths(places, depths, 2.6 * pitch)
+    bounds = (np.searchsorted(places, places + way * 2.6 * pitch) for way in (-1, 1))
+    strengths = depths / _local_depths(depths, *bounds)
     return places[strengths > 0.3], np.minimum(strengths[strengths > 0.3], 1)
 
 
 @kernel
-def _local_depths(places: Floats, depths: Floats, reach: float) -> Floats:
+def _local_depths(depths: Floats, firsts: Ints, ends: Ints) -> Floats:
     """The third greatest depth near each valley: one hair or edge does not hide the ticks."""
-    local = np.empty(len(places))
-    for index, place in enumerate(places):
-        near = depths[
-            np.searchsorted(places, place - reach) : np.searchsorted(places, place + reach)
-        ]
-        local[index] = np.sort(near)[max(-3, -len(near))]
+    local = np.empty(len(depths))
+    for index in range(len(depths)):
+        top = second = third = 0.0
+        for near in range(firsts[index], ends[index]):
+            depth = depths[near]
+            top, second, third = (
+                max(top, depth),
+                max(second, min(top, depth)),
+                max(third, min(second, depth)),
+            )
+        local[index] = third or second or top
     return local

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from .errors import InputError, MeasurementError, ModelError
+from .errors import DeviceError, InputError, MeasurementError, ModelError
 from .reasons import Reason
 
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ __all__ = [
     "Allowance",
     "Calibration",
     "Change",
+    "DeviceError",
     "InputError",
     "Measurement",
     "MeasurementError",

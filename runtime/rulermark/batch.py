@@ -57,6 +57,7 @@ def measure_all(
     ruler: RulerChoice = None,
     depth_mm: float = 0,
     models: StrPath | None = None,
+    device: str = "auto",
     ahead: int | None = None,
 ) -> Iterator[Json]:
     """The reports of `rulermark measure --json` for photos and folders, in order.
@@ -68,7 +69,7 @@ def measure_all(
         raise InputError(f"ahead must be 1 or more, not {ahead}")
     named = [paths] if isinstance(paths, str | os.PathLike) else paths
     files = find_photos([Path(path) for path in named])
-    reader = ReaderOptions(models=Path(models).absolute() if models else None, threads=1)
+    reader = ReaderOptions(Path(models).absolute() if models else None, 1, device)
     settings = Settings(reader, choose_profile(ruler, tick_mm), depth_mm=depth_mm)
     drawings = Drawings(Path(regions), files) if regions else None
     jobs = (

@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from importlib import import_module
 from pathlib import Path
 
+from .commands.options import add_model_options, add_ruler_options, amount, whole
 from .commands.web_options import add_web_commands
 from .errors import InputError, MeasurementError, ModelError
 from .terminal import printable, quieten
@@ -28,22 +29,6 @@ def _numbers(form: str, fits: Callable[[int], bool]) -> Callable[[str], list[flo
     return parse
 
 
-def _amount(text: str) -> float:
-    """A number from 0 up, with a decimal point or comma."""
-    try:
-        if 0 <= (value := float(text.replace(",", "."))) < math.inf:
-            return value
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"need a number from 0 up, not {text!r}")
-
-
-def _count(text: str) -> int:
-    if not (text.isdecimal() and 1 <= int(text) <= 1024):
-        raise argparse.ArgumentTypeError(f"need a whole number from 1 to 1024, not {text!r}")
-    return int(text)
-
-
 def _add_one_photo(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     line = _numbers("x1,y1,x2,y2, or more points", lambda n: n >= 4 and n % 2 == 0)
@@ -59,13 +44,11 @@ def _add_shared(command: argparse.ArgumentParser) -> None:
         "--polygon", type=polygon, action="append", default=[], metavar="X,Y,...", help="an outline"
     )
     add("--regions", type=Path, metavar="PATH", help="a file or folder of outlines or masks")
-    ruler = command.add_mutually_exclusive_group().add_argument
-    ruler("--tick-mm", type=_amount, metavar="MM", help="the distance between the finest ticks")
-    ruler("--ruler", metavar="NAME|FILE", help="a profile: unc-15, williams, marquis, who or TOML")
-    add("--depth-mm", type=_amount, default=0.0, metavar="MM", help="how far off the ruler's plane")
+    add_ruler_options(command)
+    add("--depth-mm", type=amount, default=0.0, metavar="MM", help="how far off the ruler's plane")
     add("--cm", dest="unit", action="store_const", const="cm", default="mm", help="report in cm")
     add("--json", action="store_true", help="print one JSON object a line")
-    add("--models", type=Path, metavar="DIR", help="a folder of exported models")
+    add_model_options(command)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -93,7 +76,7 @@ def _parser() -> argparse.ArgumentParser:
     add("-o", "--output", type=Path, metavar="FILE", help=".csv or .jsonl; run again to resume")
     add("--manifest", type=Path, metavar="CSV", help="a study's photos, in a column named file")
     add = archives.add_mutually_exclusive_group().add_argument
-    add("--workers", type=_count, metavar="N", help="processes (one for each core)")
+    add("--workers", type=whole(1, 1024), metavar="N", help="processes (one for each core)")
     add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
 
     convert = commands.add_parser(
@@ -106,7 +89,7 @@ def _parser() -> argparse.ArgumentParser:
     add("out", type=Path, metavar="OUT", help=".tif for ImageJ, .ome.tif for QuPath, or .dcm")
     _add_one_photo(convert)
     _add_shared(convert)
-    add("--px-per-mm", type=_amount, metavar="N", help="the picture's scale (the ruler's own)")
+    add("--px-per-mm", type=amount, metavar="N", help="the picture's scale (the ruler's own)")
     add("--patient-id", metavar="ID", help="for .dcm, from a photo that is not DICOM")
     add("--patient-name", metavar="FAMILY^GIVEN", help="the same")
     add("--overwrite", action="store_true", help="replace OUT if it exists")
@@ -116,10 +99,14 @@ def _parser() -> argparse.ArgumentParser:
     add("visits", type=Path, nargs="+", metavar="VISIT", help="photos or stored results, in order")
     _add_shared(compare)
     add("--lesion", metavar="NAME", help="which region, when a visit has several")
-    add("--outline-mm", type=_amount, metavar="MM", help="allowance for outlining (0.25)")
-    add("--stretch-percent", type=_amount, metavar="P", help="allowance for stretched tissue (3)")
+    add("--outline-mm", type=amount, metavar="MM", help="allowance for outlining (0.25)")
+    add("--stretch-percent", type=amount, metavar="P", help="allowance for stretched tissue (3)")
     add("--picture", type=Path, metavar="FILE", help="draw the visits at one scale")
     add_web_commands(commands.add_parser)
+
+    doctor = commands.add_parser("doctor", help="check this installation, and build its caches")
+    add_model_options(doctor)
+    doctor.add_argument("--json", action="store_true", help="print one JSON object a line")
     return parser
 
 

@@ -53,7 +53,3 @@ class Level:
         else:
             frame = cv2.resize(self.stored, (width_px, height_px), interpolation=cv2.INTER_CUBIC)
         return upright(np.asarray(frame, np.uint8), self.orientation)
-
-
-def level_of(photo, coarsest_px):  # type: ignore
-    return Level(photo.rgb, photo.size_px)

@@ -10,7 +10,6 @@ from rulermark_geometry import measuring_side, min_bounding_quad
 from rulermark_geometry.arrays import Bytes, Floats, Picture
 from rulermark_geometry.curves import smooth_curve
 
-from .levels import level_of
 from .networks import Networks, sigmoid
 from .paper_networks import mask_planes
 from .photo import Photo
@@ -67,7 +66,7 @@ def whole_view(networks: Networks, photo: Photo, side_px: int) -> View:
     multiples = np.rint(size_px * side_px / np.sqrt(size_px.prod()) / SEGMENTER_MULTIPLE_PX)
     width_px, height_px = (np.clip(multiples, 1, 128).astype(int) * SEGMENTER_MULTIPLE_PX).tolist()
     scales = size_px / (width_px, height_px)
-    frame = level_of(photo, scales.min()).frame((width_px, height_px))
+    frame = photo.level(scales.min() / 1.3).frame((width_px, height_px))
     return segment(networks, frame, np.column_stack([np.diag(scales), scales / 2 - 0.5]))
 
 

@@ -8,7 +8,6 @@ from rulermark_geometry.arrays import Bools, Floats, Picture
 from rulermark_geometry.curves import Curve, smooth_curve
 
 from .kinds import RowKind
-from .levels import level_of
 from .networks import Networks, sigmoid, softmax
 from .photo import Photo
 from .preprocess import (
@@ -91,7 +90,7 @@ def _look(networks: Networks, photo: Photo, track: Track) -> Marks | None:
     across_px = along_px / STRIP_SQUEEZE
     s_px = track.columns(along_px, 8 * STRIP_STRIDE)
     steps_px = track.direction * along_px, track.normal * across_px
-    strip = level_of(photo, track.step_px / _PX_PER_STEP).strip(
+    strip = photo.level(track.step_px / _PX_PER_STEP).strip(
         track.points(s_px), *steps_px, STRIP_ROWS
     )
     heat, logits, traits = networks.run("marks", strip_input(strip))

@@ -8,7 +8,6 @@ import numpy as np
 from rulermark_geometry.arrays import Floats, Picture
 
 from .kinds import BODILESS_KINDS, INCH_KINDS, RowKind
-from .levels import level_of
 from .networks import Networks
 from .photo import Photo
 from .preprocess import DIGIT_MULTIPLE_PX, DIGIT_PX_PER_STEP
@@ -88,7 +87,7 @@ def cut_print(photo: Photo, row: Row, zoom: float = 1) -> PrintStrip:
     across_px = marks.tick_vectors(s_px) / np.abs(marks.tick(s_px))[:, None] * pitch_px
     tops_px = marks.track.points(s_px) - across_px * behind
     centres_px, along_px = tops_px + across_px * (rows - 1) / 2, marks.track.direction * pitch_px
-    picture = level_of(photo, pitch_px).strip(centres_px, along_px, across_px, rows)
+    picture = photo.level(pitch_px).strip(centres_px, along_px, across_px, rows)
     return PrintStrip(row, picture, s_px, tops_px, across_px)
 
 

@@ -25,6 +25,7 @@ class ReaderOptions:
 
     models: Path | None = None
     threads: int | None = None
+    device: str = "auto"
 
 
 @lru_cache(maxsize=1)

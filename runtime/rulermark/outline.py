@@ -9,7 +9,6 @@ import shapely
 from rulermark_geometry import convex_hull
 from rulermark_geometry.arrays import Bools, Floats
 
-from .levels import level_of
 from .locate import View
 from .marks import Marks
 from .networks import Networks
@@ -63,9 +62,7 @@ def fine_outline(
     for marks in rows:
         track, tick = marks.track, marks.tick_vectors(marks.present_px).mean(axis=0)
         grid = surround_grid(track, tick)
-        ((logits,),) = networks.run(
-            "outline", outline_input(level_of(photo, track.step_px / 2), grid)
-        )
+        ((logits,),) = networks.run("outline", outline_input(photo.level(track.step_px / 2), grid))
         # The segmenter knows more of the world, and the outline network more of this ruler.
         cells = cv2.transform(cell_centres(grid), cv2.invertAffineTransform(view.to_photo))
         coarse = cv2.remap(

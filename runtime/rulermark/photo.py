@@ -9,13 +9,13 @@ import struct
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Real
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import cv2
 import numpy as np
-import simplejpeg  # type: ignore[import-untyped]
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, TiffImagePlugin, WebPImagePlugin  # noqa: F401 (they register)
 
@@ -25,6 +25,8 @@ from rulermark_geometry.plane import Lens
 from .errors import InputError
 from .extras import require
 from .files import check_length, open_file, starts_as_dicom
+from .jpeg import Jpeg, decode_strictly
+from .levels import Level, upright
 
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview | Bytes
 
@@ -36,23 +38,36 @@ DAMAGE = (
     *(OSError, SyntaxError, ValueError, LookupError, TypeError, AttributeError),
     *(ArithmeticError, EOFError, RuntimeError, struct.error, cv2.error),
 )
-# After these, libjpeg goes on with the rest of the picture grey or shifted sideways.
-_DATA_LOST = re.compile(r"premature end|bad \w+ code|instead of RST", re.IGNORECASE)
 FULL_FRAME_DIAGONAL_MM = 43.27
 _MM_PER_EXIF_UNIT = {2: 25.4, 3: 10.0, 4: 1.0}
-_FLIPS = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}  # for cv2.flip; from 5 up, after a transpose
 
 
 @dataclass(frozen=True, eq=False)
 class Photo:
-    rgb: Bytes
+    pixels: Bytes | Jpeg  # upright RGB, or a JPEG that is known to decode
     focal_px: float | None = None
     orientation: int = 1  # the EXIF rotation that has been applied
     encoded: bytes | None = None
 
     @property
     def size_px(self) -> tuple[int, int]:
-        return self.rgb.shape[1], self.rgb.shape[0]
+        pixels = self.pixels
+        return pixels.size_px if isinstance(pixels, Jpeg) else (pixels.shape[1], pixels.shape[0])
+
+    @cached_property
+    def rgb(self) -> Bytes:
+        """Upright, and at full size."""
+        level = self.level(1)
+        return upright(level.stored, level.orientation)
+
+    def level(self, coarsest_px: float) -> Level:
+        """The pixels, reduced by at most so much."""
+        if not isinstance(self.pixels, Jpeg):
+            return Level(self.pixels, self.size_px)
+        with decoding():
+            if (level := self.pixels.level(coarsest_px)) is None:
+                raise ValueError("it decodes at one size only")
+        return level
 
     @property
     def lens(self) -> Lens:
@@ -143,9 +158,13 @@ def _decode(file: BinaryIO) -> Photo:
             focal_px, orientation = read_exif(header)  # decoding turns it, and drops the tag
             return Photo(_tiff_pixels(header, file), focal_px, orientation, whole(file))
         data = whole(file)
-        rgb = jpeg_pixels(header, data) if header.format in ("JPEG", "MPO") else _pixels(header)
+        if header.format in ("JPEG", "MPO"):
+            focal_px, orientation = read_exif(header)
+            if (jpeg := Jpeg(data, header.size, orientation)).level():
+                return Photo(jpeg, focal_px, orientation, data)
+        rgb = _pixels(header)
     focal_px, orientation = read_exif(header)  # a PNG's may follow its pixels
-    return Photo(_upright(rgb, orientation), focal_px, orientation, data)
+    return Photo(upright(rgb, orientation), focal_px, orientation, data)
 
 
 def _tiff_pixels(header: TiffImagePlugin.TiffImageFile, file: BinaryIO) -> Bytes:
@@ -158,12 +177,8 @@ def _tiff_pixels(header: TiffImagePlugin.TiffImageFile, file: BinaryIO) -> Bytes
 
 
 def jpeg_pixels(header: Image.Image, data: bytes) -> Bytes:
-    try:
-        return np.asarray(simplejpeg.decode_jpeg(data, strict=True), np.uint8)
-    except ValueError as error:
-        if _DATA_LOST.search(str(error)):
-            raise
-    return _pixels(header)  # it stopped at a camera's harmless quirk, such as padding
+    rgb = decode_strictly(data)
+    return _pixels(header) if rgb is None else rgb
 
 
 def _pixels(header: Image.Image) -> Bytes:
@@ -181,12 +196,6 @@ def as_rgb(pixels: NDArray[Any]) -> Bytes:
         levels = np.nan_to_num(pixels.astype(np.float32), copy=False).clip(0)
         pixels = cv2.convertScaleAbs(levels, alpha=255 / (float(levels.max()) or 1))
     return np.ascontiguousarray(np.dstack([pixels] * 3) if pixels.ndim == 2 else pixels)
-
-
-def _upright(rgb: Bytes, orientation: int) -> Bytes:
-    turned = cv2.transpose(rgb) if orientation >= 5 else rgb
-    flip = _FLIPS.get(orientation)
-    return np.asarray(turned if flip is None else cv2.flip(turned, flip), np.uint8)
 
 
 def read_exif(header: Any) -> tuple[float | None, int]:

@@ -13,6 +13,8 @@ CPU = "CPUExecutionProvider"
 _SUFFIX = "executionprovider"
 _ALIASES = {"directml": "dml"}
 _AUTO = ("cuda", "directml")
+# Strips come in every length, and by default CUDA would time each algorithm anew for each.
+_SETTINGS = {"CUDAExecutionProvider": {"cudnn_conv_algo_search": "HEURISTIC"}}
 _REMOTE = ("azure",)  # it would send photos to a server
 
 
@@ -45,8 +47,9 @@ def open_session(
     options.log_severity_level = 4
     options.enable_mem_pattern = False  # a plan is kept for every input shape, without end
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    settings = [_SETTINGS.get(provider, {}) for provider in providers]
     # Its own fallback would print to standard output, and move to the CPU at any later fault.
-    session = onnxruntime.InferenceSession(model, options, providers, enable_fallback=0)
+    session = onnxruntime.InferenceSession(model, options, providers, settings, enable_fallback=0)
     if session.get_providers()[0] not in providers:  # one that fails to load only logs a line
         raise DeviceError(f"{providers[0]} is installed but did not start: check its drivers")
     return session

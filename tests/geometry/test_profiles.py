@@ -103,3 +103,8 @@ def test_tracing_finds_ends_and_lean():
     assert traces.roots == pytest.approx([4.5] * 3, abs=0.2)
     assert traces.tips == pytest.approx([tip for _, tip, _ in ticks], abs=0.2)
     assert traces.slopes == pytest.approx([slope for *_, slope in ticks], abs=0.01)
+
+
+def test_only_an_rgb_image_is_sampled():
+    with pytest.raises(ValueError, match="uint8 image"):
+        sample_strip(np.zeros((9, 9), np.uint8), np.ones((1, 2)), np.ones(2), np.ones(2), 1)

@@ -28,7 +28,7 @@ class Labelled:
         if not len(x):
             return np.array([rng.uniform(0, side) for side in self.size_px])
         index = rng.randrange(len(x))
-        return np.array([x[index], y[index]]) * 4.0
+        return np.array([4.0 * x[index], 4.0 * y[index]])
 
     def window(
         self, rng: Chance, size_px: tuple[int, int], zoom: float, aim_px: Floats, turn: Floats
@@ -59,7 +59,7 @@ def random_turn(rng: Chance, flip: float, rotation_deg: float = 0, shear: float 
     angle = math.radians(rng.uniform(-rotation_deg, rotation_deg))
     cos, sin = math.cos(angle), math.sin(angle)
     skew = [[-1 if rng.hit(flip) else 1, rng.uniform(-shear, shear)], [0, 1]]
-    return np.array([[cos, -sin], [sin, cos]]) @ np.array(skew)
+    return np.asarray(np.array([[cos, -sin], [sin, cos]]) @ skew, np.float64)
 
 
 def recoloured(rng: Chance, rgb: Bytes) -> Bytes:

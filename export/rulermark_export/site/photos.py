@@ -10,8 +10,9 @@ import cv2
 import numpy as np
 import shapely
 
-from rulermark import InputError, MeasurementError
+from rulermark import InputError, MeasurementError, Region
 from rulermark.drawings import Drawing, Drawings
+from rulermark.drawings.json_formats import NO_OUTLINE
 from rulermark.folders import find_photos
 from rulermark.kinds import SYMBOLS
 from rulermark.photo import load_photo
@@ -69,6 +70,15 @@ def draw_photo(photos: Sequence[SitePhoto], rng: Chance) -> Labelled:
     return rng.choice(photos).labelled()
 
 
+def _take_boxes(drawing: Drawing) -> None:
+    """A box is enough for a digit, though not for a ruler."""
+    for name, corners_px in drawing.boxes:
+        if _class(name) != _RULER:
+            drawing.faults.remove((name, NO_OUTLINE))
+            with drawing.shape(name):
+                drawing.regions.append(Region.from_rings([corners_px], name))
+
+
 def _faults(path: Path, drawing: Drawing) -> list[str]:
     drawing.check(load_photo(path))
     faults = [f"{name or 'a shape'}: {message}" for name, message in drawing.faults]
@@ -86,7 +96,7 @@ def load_site_photos(folder: Path, labels: Path, patients: Mapping[Path, str]) -
     if not folder.is_dir():
         raise InputError(f"{folder} is no folder")
     paths = find_photos([folder])
-    drawings, photos = Drawings(labels, paths, boxes=True), []
+    drawings, photos = Drawings(labels, paths), []
     faults = [f"{name}: it has labels, but there is no such photo" for name in drawings.unmatched()]
     for path in paths:
         *folders, _ = path.relative_to(folder).parts
@@ -94,6 +104,7 @@ def load_site_photos(folder: Path, labels: Path, patients: Mapping[Path, str]) -
         try:
             if (drawing := drawings.of(path)) is None:
                 continue
+            _take_boxes(drawing)
             faults += [f"{path}: {fault}" for fault in _faults(path, drawing)]
             if not patient:
                 raise InputError("no patient: give each patient a folder, or use --patients")

@@ -99,7 +99,10 @@ def scanned_face(path: Path, tick_mm: float) -> Face:
     width_mm, length_mm = np.divide(grey.shape, px_per_mm)
     face = Face.rounded(length_mm, width_mm, 0, Material((1, 1, 1)))
     origin_mm = (places_px[0] + 0.5) / px_per_mm, (first + last + 1) / 2 / px_per_mm
-    at_mm, short_mm = np.arange(len(places_px)) * tick_mm, (last - first + 1) / px_per_mm
+    at_mm, short_mm = (
+        np.arange(len(places_px), dtype=float) * tick_mm,
+        (last - first + 1) / px_per_mm,
+    )
     face.rows.append(Row(kind, origin_mm, (1, 0), (0, 1), at_mm, ranks, short_mm, step_mm))
     zoom = min(1, _MAX_PX_PER_STEP / step_mm / px_per_mm)
     small = cv2.resize(np.ascontiguousarray(rgb), None, None, zoom, zoom, cv2.INTER_AREA)

@@ -12,7 +12,7 @@ from ..region import Region
 
 
 def reader_options(options: argparse.Namespace, threads: int | None = None) -> ReaderOptions:
-    return ReaderOptions(models=options.models and options.models.absolute(), threads=threads)
+    return ReaderOptions(options.models and options.models.absolute(), threads, options.device)
 
 
 def typed_drawing(options: argparse.Namespace) -> Drawing:

@@ -5,26 +5,17 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from .options import add_model_options, add_ruler_options, whole
+
 if TYPE_CHECKING:
     from ..reader import Reader
 
 
-def _whole(low: int, high: int) -> Callable[[str], int]:
-    def parse(text: str) -> int:
-        if not (text.isdecimal() and low <= int(text) <= high):
-            raise argparse.ArgumentTypeError(f"need a whole number, {low} to {high}, not {text!r}")
-        return int(text)
-
-    return parse
-
-
 def _add_shared(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
-    add("--port", type=_whole(0, 65535), default=0, metavar="N", help="0 takes a free one (0)")
-    ruler = command.add_mutually_exclusive_group().add_argument
-    ruler("--tick-mm", type=float, metavar="MM", help="the distance between the finest ticks")
-    ruler("--ruler", metavar="NAME|FILE", help="a profile: unc-15, williams, marquis, who or TOML")
-    add("--models", type=Path, metavar="DIR", help="a folder of exported models")
+    add("--port", type=whole(0, 65535), default=0, metavar="N", help="0 takes a free one (0)")
+    add_ruler_options(command)
+    add_model_options(command)
 
 
 def add_web_commands(add_command: Callable[..., argparse.ArgumentParser]) -> None:
@@ -41,9 +32,9 @@ def add_web_commands(add_command: Callable[..., argparse.ArgumentParser]) -> Non
         description="The bearer token is RULERMARK_TOKEN, or is made and put in the ready line.",
     )
     add = serve.add_argument
-    add("--max-mb", type=_whole(1, 1000), default=100, metavar="MB", help="largest request (100)")
-    add("--workers", type=_whole(1, 256), default=2, metavar="N", help="photos read at once (2)")
-    add("--queue", type=_whole(0, 10_000), default=16, metavar="N", help="requests waiting (16)")
+    add("--max-mb", type=whole(1, 1000), default=100, metavar="MB", help="largest request (100)")
+    add("--workers", type=whole(1, 256), default=2, metavar="N", help="photos read at once (2)")
+    add("--queue", type=whole(0, 10_000), default=16, metavar="N", help="requests waiting (16)")
     add("--exit-with-stdin", action="store_true", help="end when standard input closes")
     _add_shared(serve)
 
@@ -51,4 +42,6 @@ def add_web_commands(add_command: Callable[..., argparse.ArgumentParser]) -> Non
 def open_reader(options: argparse.Namespace) -> "Reader":
     from ..reader import Reader
 
-    return Reader(tick_mm=options.tick_mm, ruler=options.ruler, models=options.models)
+    return Reader(
+        tick_mm=options.tick_mm, ruler=options.ruler, models=options.models, device=options.device
+    )

@@ -33,6 +33,7 @@ class Drawing:
     regions: list[Region] = field(default_factory=list)
     lines: list[Line] = field(default_factory=list)
     faults: list[tuple[str, str]] = field(default_factory=list)  # (name, message)
+    boxes: list[tuple[str, Floats]] = field(default_factory=list)  # too rough to be measured
 
     @contextmanager
     def shape(self, name: str) -> Iterator[None]:

@@ -18,6 +18,8 @@ from ..region import Region
 from .drawing import MAX_FILE_BYTES, Drawing, Entry, Line, centred, ellipse, from_runs, rectangle
 from .masks import decode_labels
 
+NO_OUTLINE = "the annotation has a box but no outline"
+
 
 def _labelme(document: dict[str, Any]) -> Drawing:
     drawing = Drawing((int(document["imageWidth"]), int(document["imageHeight"])), "LabelMe")
@@ -66,7 +68,10 @@ def _coco(image: dict[str, Any], annotations: list[Any], names: dict[Any, str]) 
         )
         with drawing.shape(name):
             if not shape:
-                raise MeasurementError("the annotation has a box but no outline")
+                if box := annotation.get("bbox"):
+                    corners = centred(np.cumsum(np.reshape(box, (2, 2)), axis=0))
+                    drawing.boxes.append((name, rectangle(corners)))
+                raise MeasurementError(NO_OUTLINE)
             if isinstance(shape, dict):
                 runs, (height_px, width_px) = shape["counts"], shape["size"]
                 runs = _unpack_runs(runs) if isinstance(runs, str) else runs

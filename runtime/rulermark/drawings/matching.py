@@ -126,6 +126,14 @@ class Drawings:
             return Match(doubt=f"{match.file} may belong to several photos of this name: {advice}")
         return match
 
+    def unmatched(self) -> list[str]:
+        """The drawings that fit none of the photos, each as its file and the photo it names."""
+        return [
+            f"{match.file}: {match.entry.photo}" if match.entry.photo else str(match.file)
+            for match, keys in self._keys.items()
+            if match.entry and not any(key in self._takers for key in keys)
+        ]
+
     def of(self, photo: Path) -> Drawing | None:
         return self.match(photo).load()
 
