@@ -31,9 +31,12 @@ def _parser() -> argparse.ArgumentParser:
     add("--paper-models", type=Path, metavar="DIR", help="also time the paper's two networks")
     add("--warm", action="store_true", help="time only warm reads")
     interfaces = add_command("interfaces", help="time a batch, the service and the review page")
-    load = add_command("load", help="measure a large archive, and load the service")
-    load.add_argument("--count", type=int, default=10_000, help="photos in the archive")
-    load.add_argument("--requests", type=int, default=2000, help="to the service, from 8 clients")
+    load = add_command("load", help="a large archive, many requests, and many threads")
+    add = load.add_argument
+    add("--count", type=int, default=10_000, help="photos in the archive; 0 leaves a part out")
+    add("--workers", type=int, nargs="+", default=(1, 2), metavar="N", help="for the archive")
+    add("--requests", type=int, default=2000, help="to the service, from 8 clients")
+    add("--reads", type=int, default=20_000, help="by 4 threads")
 
     for command in (accuracy, paper, area, warp):
         command.add_argument("folder", type=Path, help="photos with a labels.jsonl")

@@ -115,12 +115,15 @@ def interfaces(options: argparse.Namespace) -> Tables:
 
 def load(options: argparse.Namespace) -> Tables:
     require("bench", *_TIMING_NEEDS)
-    from . import archive, service
+    from . import archive, service, threads
     from .latency import rendered_photo
 
-    assets, seed = load_assets(options, 0), options.seed
-    photos = {str(n): rendered_photo(assets, "tapes", seed + n, 1.2) for n in range(10)}
-    return {
-        "An archive": archive.archive_table(assets, options.count, seed),
-        "The service, for 8 clients": service.load_table(photos, options.requests),
-    }
+    assets, seed, tables = load_assets(options, 0), options.seed, {}
+    photos = {str(n): rendered_photo(assets, "tapes", seed + n, 0.3) for n in range(11)}
+    if options.count:
+        tables["An archive"] = archive.archive_table(assets, options.count, seed, options.workers)
+    if options.requests:
+        tables["The service, for 8 clients"] = service.load_table(photos, options.requests)
+    if options.reads:
+        tables["One Reader, shared"] = threads.threads_table(list(photos.values()), options.reads)
+    return tables

@@ -31,6 +31,7 @@ from .units import Cues, major_step_mm
 
 _MAX_TILT_DEG = 62
 _MIN_SPAN_MM = 3.9
+_MARGINS_MM = 20  # the most that the two ends of a ruler are expected to leave blank
 _PREFERENCE = (RowKind.METRIC, RowKind.BLOCK, RowKind.COMB, RowKind.RETICLE, RowKind.SPARSE)
 
 
@@ -88,6 +89,10 @@ def _calibrate(
             scales = replace(scales, side=math.dist(*ruler.side) / profile.length_mm)
     if plane.tilt_deg[1] > _MAX_TILT_DEG:
         raise Refusal(Reason.TOO_TILTED, f"the ruler is tilted by about {plane.tilt_deg[0]:.0f}°")
+    side_mm = math.dist(*plane.to_mm(ruler.side, best_only=True)[0])
+    if plane.bent and side_mm - span_mm > max(_MARGINS_MM, side_mm / 3):
+        detail = f"the ruler is bent, and only {span_mm:.0f} of its {side_mm:.0f} mm were read"
+        raise Refusal(Reason.TOO_LITTLE_IN_VIEW, detail)
     calibration = Calibration(plane, source, photo.size_px)
     ruler = replace(ruler, ticks_px=ticks.points_px, scales=scales, calibration=calibration)
     return Assessment(ruler, ticks, spans)
@@ -96,9 +101,8 @@ def _calibrate(
 def _with_print(ruler: Ruler, row: Row, printed: Print, major_mm: float) -> Ruler:
     """The ticks get their values from the numerals, or else count from the first major tick."""
     values, zero, way, digits = row.ticks.values_mm, np.floor(row.ticks.values_mm[0]), 1.0, None
-    if printed.stride:
-        zero = printed.places[0] - printed.numerals[0].value / printed.stride
-        way = math.copysign(1, printed.stride)
+    if printed.stride and printed.zero is not None:
+        zero, way = printed.zero, math.copysign(1, printed.stride)
         ends = (printed.numerals[i] for i in np.argsort(printed.places)[[0, -1]])
         apart_px = math.dist(*(numeral.box_px.mean(axis=0) for numeral in ends))
         digits = apart_px / float(np.ptp(printed.places) * major_mm)
@@ -112,10 +116,16 @@ def _with_print(ruler: Ruler, row: Row, printed: Print, major_mm: float) -> Rule
     )
 
 
-def _is_cut(photo: Photo, marks: Marks) -> bool:
-    reach_px = 3 * marks.track.step_px
-    ends_px = marks.track.points(np.add(marks.track.span_px, (-reach_px, reach_px)))
-    return bool((ends_px < 0).any() or (ends_px > photo.size_px).any())
+def _cues(photo: Photo, sighting: Sighting, row: Row, beside_inches: bool) -> Cues:
+    track, printed = row.marks.track, sighting.printed()
+
+    def outside(s_px: Floats) -> bool:
+        points_px = track.points(s_px)
+        return bool((points_px < 0).any() or (points_px > photo.size_px).any())
+
+    cut = outside(np.add(track.span_px, (-3 * track.step_px, 3 * track.step_px)))
+    start_hidden = cut and (printed.zero is None or outside(row.place([printed.zero])))
+    return Cues(row, printed, sighting.body, cut, start_hidden, beside_inches)
 
 
 def _read_row(
@@ -123,8 +133,8 @@ def _read_row(
 ) -> Assessment:
     if isinstance(row := sighting.row, Refusal):
         raise Refusal(row.reason, row.detail)
-    others, printed = check_other_rows(row, candidate.rows), sighting.printed()
-    cues = Cues(row, printed, sighting.body, _is_cut(photo, row.marks), others.beside_inches)
+    others = check_other_rows(row, candidate.rows)
+    cues = _cues(photo, sighting, row, others.beside_inches)
     try:
         major_mm, source = major_step_mm(cues, profile)
     except Refusal as refusal:
@@ -133,7 +143,7 @@ def _read_row(
             raise
         side = row.place.inverse(row.marks.track.locate(ruler.side)[0])
         major_mm, source = length_mm / float(np.ptp(side)), UnitSource.PROFILE
-    ruler = _with_print(ruler, row, printed, major_mm)
+    ruler = _with_print(ruler, row, cues.printed, major_mm)
     spans = tuple(others.spans(major_mm))
     ticks = row.ticks.scaled(major_mm)
     if row.marks.kind in BODILESS_KINDS and candidate.has_body:

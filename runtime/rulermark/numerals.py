@@ -36,6 +36,11 @@ class Print:
     legends: dict[str, float] = field(default_factory=dict)  # the belief in each
     at_each_tick: str | None = None  # the legend that every major tick has, as in 1cm 2cm 3cm
 
+    @property
+    def zero(self) -> float | None:
+        """The place that the numerals count from."""
+        return self.places[0] - self.numerals[0].value / self.stride if self.stride else None
+
 
 def _legends(words: list[Detection], places: Floats) -> Print:
     """The units that are printed. A weak find yields to a much stronger one."""

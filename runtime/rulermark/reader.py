@@ -10,6 +10,7 @@ import numpy as np
 from rulermark_geometry.plane import fit_plane
 
 from .assess import Assessment, assess
+from .kinds import BODILESS_KINDS, INCH_KINDS, RowKind
 from .marks import Marks
 from .networks import Networks
 from .photo import Photo, Source, load_photo
@@ -69,10 +70,10 @@ class Reader:
         for side_px in frame_sides_px(self._networks, photo.size_px):
             candidates = search(self._networks, photo, side_px, vetoed)
             found = [assess(self._networks, photo, item, profile) for item in candidates]
-            if any(item.ticks for item in found):
-                return _choose(photo, found)
-            first = first or found
             vetoed += (marks for item in found for marks in item.vetoed)
+            if any(item.ticks for item in found):
+                return _choose(photo, found, any(marks.kind in INCH_KINDS for marks in vetoed))
+            first = first or found
         rulers = tuple(item.ruler for item in first)
         if not rulers:
             return Reading(photo.size_px)
@@ -94,12 +95,16 @@ def _worth(item: Assessment) -> float:
     return math.dist(*item.ticks.points_px[[0, -1]]) * math.pow(len(item.ticks.values_mm), 0.25)
 
 
-def _choose(photo: Photo, found: list[Assessment]) -> Reading:
+def _choose(photo: Photo, found: list[Assessment], saw_inches: bool) -> Reading:
     """Use the best ruler, checked against the others and joined by those in its plane."""
     best, *others = sorted(found, key=_worth, reverse=True)
     rulers, calibration = tuple(item.ruler for item in (best, *others)), best.ruler.calibration
     assert best.ticks is not None
     assert calibration is not None
+    if saw_inches and RowKind[best.ruler.kind.upper()] in BODILESS_KINDS:
+        # The fine ticks of a clear rule can pass for a reticle, which has no rule beside it.
+        detail = "the ticks look like a reticle's, but an inch rule is in view"
+        return Reading(photo.size_px, rulers, None, Reason.CUES_DISAGREE, detail)
     spans = []
     for ticks in (other.ticks for other in others if other.ticks):
         span = ticks.span(_SAME_PLANE / 3)

@@ -192,6 +192,8 @@ def refine(photo: Photo, marks: Marks) -> Row:
         short = counts % (5 if pattern.minors % 5 == 0 else 2) != 0
         if match is fine:
             lengths = (np.nan_to_num(traces.tips, nan=MIDDLE) - MIDDLE) / TICK_ROWS + 0.5
+            if marks.kind == RowKind.RETICLE:  # its long ticks may stand out on either side
+                lengths += (MIDDLE - np.nan_to_num(traces.roots, nan=MIDDLE)) / TICK_ROWS - 0.5
             levels = count_levels(marks.kind, counts, lengths, pattern.minors)
     elif marks.kind != RowKind.PLAIN and fine.finest == 10:
         short[:] = False

@@ -15,9 +15,10 @@ from .refine import Row
 
 _LEGEND_MM = {"mm": 1.0, "cm": 10.0, "inch": INCH_MM}
 _SURE = 0.8  # of the kind, with nothing printed to bear it out
-# The most belief in inches that a row may carry: when its ends, where an inch legend would be,
-# are out of the photo; and when they are in it.
+# The most belief in inches that a row may carry: when its start may be out of the photo, and when
+# it is in it.
 _DOUBT_CUT, _DOUBT_WHOLE = 0.12, 0.3
+_TALLEST_INCH_NUMERAL_MM = 7
 _LONGEST_SHORT_TICK_MM = 5.5  # longer in proportion, and the ticks are finer than millimetres
 
 
@@ -29,6 +30,7 @@ class Cues:
     printed: Print
     body: float  # the belief that it lies on a body
     cut: bool  # it runs out of the photo
+    start_hidden: bool  # so may its zero, by which an inch legend would stand
     beside_inches: bool  # the ruler's other edge has a major step 2.54 times this one's
 
     @property
@@ -39,6 +41,22 @@ class Cues:
     def neighbours(self) -> int:
         """How often two numerals of the run stand at neighbouring major ticks."""
         return int(np.count_nonzero(np.diff(np.sort(self.printed.places)) == 1))
+
+    @property
+    def numbered_unlike_inches(self) -> bool:
+        """In tens, past a yard, or in print too large for a tenth of an inch between ticks."""
+        numerals = self.printed.numerals
+        if self.stride == 10 and all(numeral.value % 10 == 0 for numeral in numerals):
+            return True
+        if len(numerals) < 3:
+            return False
+        sides_px = [np.linalg.norm(np.diff(n.box_px[:3], axis=0), axis=1) for n in numerals]
+        # Of a number of several digits, the shorter side is the height.
+        heights_px = [
+            min(s) if n.value > 9 else max(s) for n, s in zip(numerals, sides_px, strict=True)
+        ]
+        large = np.median(heights_px) / self.row.major_px * INCH_MM > _TALLEST_INCH_NUMERAL_MM
+        return bool(large or min(numeral.value for numeral in numerals) > 40)
 
     @property
     def says_metric(self) -> bool:
@@ -63,6 +81,28 @@ def _unknown(detail: str) -> Refusal:
     return Refusal(Reason.UNIT_UNKNOWN, detail)
 
 
+def _rule_out_inches(cues: Cues) -> None:
+    """Tenths of an inch are grouped 1-5-10 too."""
+    row, printed, doubt = cues.row, cues.printed, cues.belief(*INCH_KINDS)
+    # Beside a clearly metric row, a faint legend is a word misread; and if the row counts past 9,
+    # any legend is the other edge's.
+    past_nine = len(printed.numerals) >= 3 and max(n.value for n in printed.numerals) > 9
+    faint = printed.legends.get("inch", 0) < 0.68
+    excused = (past_nine and doubt < _DOUBT_CUT) or (faint and doubt < _DOUBT_CUT / 4)
+    if cues.says_inch and not (cues.says_metric or excused):
+        raise Veto(Reason.CUES_DISAGREE, "the ticks look metric, but the legend says inches")
+    if printed.starts_again:
+        raise Veto(Reason.UNIT_UNKNOWN, "the numerals start again after 9, as tenths of an inch do")
+    if cues.says_metric:
+        return
+    most_doubt = _DOUBT_CUT if cues.start_hidden else _DOUBT_WHOLE
+    if doubt > most_doubt and not cues.numbered_unlike_inches:
+        raise Veto(Reason.UNIT_UNKNOWN, "the ticks may be tenths of an inch")
+    tick_mm = abs(row.marks.tick.ys.mean()) / row.major_px * 10
+    if tick_mm > _LONGEST_SHORT_TICK_MM and cues.stride != 10:
+        raise Veto(Reason.UNIT_UNKNOWN, "the ticks are too long to be a millimetre apart")
+
+
 def _metric(cues: Cues) -> float:
     row, printed = cues.row, cues.printed
     if cues.stride not in (0, 1, 10):
@@ -74,23 +114,7 @@ def _metric(cues: Cues) -> float:
         raise _unknown("the ticks are not clearly grouped, and too few numerals were read")
     if cues.beside_inches:
         return 10
-    # Beside a clearly metric row, a faint legend is a word misread; and if the row counts past 9,
-    # any legend is the other edge's.
-    past_nine = len(printed.numerals) >= 3 and max(n.value for n in printed.numerals) > 9
-    faint, doubt = printed.legends.get("inch", 0) < 0.68, cues.belief(*INCH_KINDS)
-    most_doubt = _DOUBT_CUT if cues.cut else _DOUBT_WHOLE
-    excused = (past_nine and doubt < _DOUBT_CUT) or (faint and doubt < _DOUBT_CUT / 4)
-    if cues.says_inch and not (cues.says_metric or excused):
-        raise Veto(Reason.CUES_DISAGREE, "the ticks look metric, but the legend says inches")
-    if printed.starts_again:
-        raise Veto(Reason.UNIT_UNKNOWN, "the numerals start again after 9, as tenths of an inch do")
-    # No inch rule counts in tens.
-    tens = cues.stride == 10 and all(numeral.value % 10 == 0 for numeral in printed.numerals)
-    if not (cues.says_metric or tens):
-        if doubt > most_doubt:
-            raise Veto(Reason.UNIT_UNKNOWN, "the ticks may be tenths of an inch")
-        if abs(row.marks.tick.ys.mean()) / row.major_px * 10 > _LONGEST_SHORT_TICK_MM:
-            raise Veto(Reason.UNIT_UNKNOWN, "the ticks are too long to be a millimetre apart")
+    _rule_out_inches(cues)
     if not (cues.stride or cues.no_comb) and (cues.body < 0.7 or cues.belief(RowKind.COMB) > 0.4):
         raise _unknown("the ticks may be a reticle's or a clear rule's")
     # A third length rules out fiftieths of an inch; so does a legend, or seeing that there is none.

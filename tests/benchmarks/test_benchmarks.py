@@ -135,6 +135,11 @@ def test_latency_covers_every_stage(bench, tmp_path):
     assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_shared_threads_are_compared_with_one(bench):
+    tables = bench("load", "--count", 0, "--requests", 0, "--reads", 13)
+    assert tables["One Reader, shared"][0]["identical"] == 13
+
+
 def test_real_photos(reader, real_photos):
     outcomes = accuracy.read_all(reader, real_photos, load_labels(real_photos))
     clear = [outcome for outcome in outcomes if outcome.label.grade == "clear"]

@@ -3,15 +3,17 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from unittest.mock import patch
 
 import cv2
 import numpy as np
 import pytest
 import shapely
 
-from rulermark import ModelError, Profile, Reader, Reason, sighting
+from rulermark import ModelError, Photo, Profile, Reader, Reason, sighting
 from rulermark.kinds import RowKind
 from rulermark.manifest import SHIPPED
+from rulermark.refine import refine
 from rulermark_export.render import rulers
 from rulermark_export.render.camera import Pose
 from rulermark_export.render.chance import Chance
@@ -158,6 +160,28 @@ def test_ever_more_blur_ends_in_refusal_not_in_error(reader, tape):
         reading = reader.read(cv2.GaussianBlur(tape.scene.image, (0, 0), sigma_px))
         assert reading.calibration is None or error(reading, tape) < 0.02
     assert reading.calibration is None
+
+
+def test_a_steep_tilt_is_refused(reader, assets):
+    face = rulers.tape(Chance(3), assets.glyphs)
+    shot = staged(assets, face, 30, focal_px=1500, tilt_rad=math.radians(68))
+    assert reader.read(shot.jpeg(shot.focal_35mm)).reason == "too_tilted"
+
+
+@pytest.mark.parametrize(
+    ("px_per_mm", "grey", "reason"),
+    [(3, 150, "too_small"), (12, 255, "glare"), (12, 150, "blurred")],
+)
+def test_marks_with_no_valleys_are_refused_with_their_cause(
+    reader, assets, px_per_mm, grey, reason
+):
+    """The networks see the ruler as it is, and the valleys are sought on an even ground."""
+    image = staged(assets, rulers.tape(Chance(3), assets.glyphs), px_per_mm).scene.image
+    even = Photo(np.full_like(image, grey))
+    with patch.object(sighting, "refine", lambda _, marks: refine(even, marks)):
+        reading = reader.read(image[220:620, 350:850] if px_per_mm < 5 else image)
+    assert reading.reason == reason
+    assert reading.message.endswith(reading.reason.advice)
 
 
 def test_look_alikes_give_no_scale(reader, assets):
