@@ -49,7 +49,8 @@ def _legends(words: list[Detection], places: Floats) -> Print:
         scores = np.array([word.score * (word.symbol == unit) for word in words])
         beliefs[unit] = scores.max()
         gaps = np.diff(np.sort(places[scores > 0.8 * _LEGEND_FLOOR]))
-        if np.count_nonzero(np.abs(gaps - 1) < 0.15) >= 2:
+        steps = np.rint(gaps)[(np.abs(gaps - np.rint(gaps)) < 0.15) & (gaps > 0.5)]
+        if len(steps) >= 2 and steps.min() == 1:  # some may have been missed
             beliefs[unit], at_each_tick = 1, unit
     floor = max(_LEGEND_FLOOR, 0.65 * max(beliefs.values(), default=0))
     legends = {unit: belief for unit, belief in beliefs.items() if belief > floor}

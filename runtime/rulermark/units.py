@@ -19,6 +19,7 @@ _SURE = 0.8  # of the kind, with nothing printed to bear it out
 # it is in it.
 _DOUBT_CUT, _DOUBT_WHOLE = 0.12, 0.3
 _TALLEST_INCH_NUMERAL_MM = 7
+_SHORTEST_HUNDREDTH_STEPS = 3
 _LONGEST_SHORT_TICK_MM = 5.5  # longer in proportion, and the ticks are finer than millimetres
 
 
@@ -91,14 +92,15 @@ def _rule_out_inches(cues: Cues) -> None:
     excused = (past_nine and doubt < _DOUBT_CUT) or (faint and doubt < _DOUBT_CUT / 4)
     if cues.says_inch and not (cues.says_metric or excused):
         raise Veto(Reason.CUES_DISAGREE, "the ticks look metric, but the legend says inches")
-    if printed.starts_again:
+    tick_mm = abs(row.marks.tick.ys.mean()) / row.major_px * 10
+    # A tape measure drops its tens too, but its ticks are shorter than hundredths can be.
+    if printed.starts_again and (tick_mm > _SHORTEST_HUNDREDTH_STEPS or doubt > _DOUBT_CUT / 2):
         raise Veto(Reason.UNIT_UNKNOWN, "the numerals start again after 9, as tenths of an inch do")
     if cues.says_metric:
         return
     most_doubt = _DOUBT_CUT if cues.start_hidden else _DOUBT_WHOLE
     if doubt > most_doubt and not cues.numbered_unlike_inches:
         raise Veto(Reason.UNIT_UNKNOWN, "the ticks may be tenths of an inch")
-    tick_mm = abs(row.marks.tick.ys.mean()) / row.major_px * 10
     if tick_mm > _LONGEST_SHORT_TICK_MM and cues.stride != 10:
         raise Veto(Reason.UNIT_UNKNOWN, "the ticks are too long to be a millimetre apart")
 
