@@ -26,7 +26,7 @@ _MIN_STEP_PX = 1.0
 _MIN_CELLS = 6
 _PASSES = 4
 _PEAK_FLOOR = 0.25
-_PX_PER_STEP = 4  # that a reduced photo must have
+_PX_PER_STEP = 2.5  # the least that a reduced photo must have
 
 
 @dataclass(frozen=True, eq=False)
