@@ -29,7 +29,8 @@ from .sizes import size_spans
 from .uneven import read_uneven
 from .units import Cues, major_step_mm
 
-_MAX_TILT_DEG = 62
+# Steep tilts are held to be rare, so they are underrated: 68° may come out as 54°, at most 65°.
+_STEEP_DEG, _MAX_TILT_DEG = 50, 62
 _MIN_SPAN_MM = 3.9
 _MARGINS_MM = 20  # the most that the two ends of a ruler are expected to leave blank
 _PREFERENCE = (RowKind.METRIC, RowKind.BLOCK, RowKind.COMB, RowKind.RETICLE, RowKind.SPARSE)
@@ -87,8 +88,8 @@ def _calibrate(
         plane = fit_plane(ticks, photo.lens, spans)
         if profile.length_mm:
             scales = replace(scales, side=math.dist(*ruler.side) / profile.length_mm)
-    if plane.tilt_deg[1] > _MAX_TILT_DEG:
-        raise Refusal(Reason.TOO_TILTED, f"the ruler is tilted by about {plane.tilt_deg[0]:.0f}°")
+    if plane.tilt_deg[0] > _STEEP_DEG and plane.tilt_deg[2] > _MAX_TILT_DEG:
+        raise Refusal(Reason.TOO_TILTED, f"the ruler is tilted by {plane.tilt_deg[0]:.0f}° or more")
     side_mm = math.dist(*plane.to_mm(ruler.side, best_only=True)[0])
     if plane.bent and side_mm - span_mm > max(_MARGINS_MM, side_mm / 3):
         detail = f"the ruler is bent, and only {span_mm:.0f} of its {side_mm:.0f} mm were read"

@@ -18,7 +18,8 @@ _SURE = 0.8  # of the kind, with nothing printed to bear it out
 # The most belief in inches that a row may carry: when its start may be out of the photo, and when
 # it is in it.
 _DOUBT_CUT, _DOUBT_WHOLE = 0.12, 0.3
-_TALLEST_INCH_NUMERAL_MM = 7
+_FAINT = 0.68  # the belief in a legend
+_TALLEST_INCH_NUMERAL_MM, _SMALLEST_NUMERAL_MM = 7, 1.4
 _SHORTEST_HUNDREDTH_STEPS = 3
 _LONGEST_SHORT_TICK_MM = 5.5  # longer in proportion, and the ticks are finer than millimetres
 
@@ -44,20 +45,23 @@ class Cues:
         return int(np.count_nonzero(np.diff(np.sort(self.printed.places)) == 1))
 
     @property
+    def numeral_height(self) -> float | None:
+        """In major steps, when there are enough numerals to tell."""
+        heights_px = []
+        for numeral in self.printed.numerals:
+            sides_px = np.linalg.norm(np.diff(numeral.box_px[:3], axis=0), axis=1)
+            heights_px.append(sides_px.min() if numeral.value > 9 else sides_px.max())
+        return float(np.median(heights_px)) / self.row.major_px if len(heights_px) >= 3 else None
+
+    @property
     def numbered_unlike_inches(self) -> bool:
-        """In tens, past a yard, or in print too large for a tenth of an inch between ticks."""
-        numerals = self.printed.numerals
-        if self.stride == 10 and all(numeral.value % 10 == 0 for numeral in numerals):
-            return True
-        if len(numerals) < 3:
-            return False
-        sides_px = [np.linalg.norm(np.diff(n.box_px[:3], axis=0), axis=1) for n in numerals]
-        # Of a number of several digits, the shorter side is the height.
-        heights_px = [
-            min(s) if n.value > 9 else max(s) for n, s in zip(numerals, sides_px, strict=True)
-        ]
-        large = np.median(heights_px) / self.row.major_px * INCH_MM > _TALLEST_INCH_NUMERAL_MM
-        return bool(large or min(numeral.value for numeral in numerals) > 40)
+        """In tens, past a yard, or in print too large for an inch between numerals."""
+        values = [numeral.value for numeral in self.printed.numerals]
+        return (
+            (self.stride == 10 and all(value % 10 == 0 for value in values))
+            or (len(values) >= 3 and min(values) > 40)
+            or (self.numeral_height or 0) * INCH_MM > _TALLEST_INCH_NUMERAL_MM
+        )
 
     @property
     def says_metric(self) -> bool:
@@ -88,7 +92,7 @@ def _rule_out_inches(cues: Cues) -> None:
     # Beside a clearly metric row, a faint legend is a word misread; and if the row counts past 9,
     # any legend is the other edge's.
     past_nine = len(printed.numerals) >= 3 and max(n.value for n in printed.numerals) > 9
-    faint = printed.legends.get("inch", 0) < 0.68
+    faint = printed.legends.get("inch", 0) < _FAINT
     excused = (past_nine and doubt < _DOUBT_CUT) or (faint and doubt < _DOUBT_CUT / 4)
     if cues.says_inch and not (cues.says_metric or excused):
         raise Veto(Reason.CUES_DISAGREE, "the ticks look metric, but the legend says inches")
@@ -96,12 +100,13 @@ def _rule_out_inches(cues: Cues) -> None:
     # A tape measure drops its tens too, but its ticks are shorter than hundredths can be.
     if printed.starts_again and (tick_mm > _SHORTEST_HUNDREDTH_STEPS or doubt > _DOUBT_CUT / 2):
         raise Veto(Reason.UNIT_UNKNOWN, "the numerals start again after 9, as tenths of an inch do")
-    if cues.says_metric:
+    if max(printed.legends.get(unit, 0) for unit in ("mm", "cm")) >= _FAINT:
         return
-    most_doubt = _DOUBT_CUT if cues.start_hidden else _DOUBT_WHOLE
+    # A faint legend may be an inch legend, misread.
+    most_doubt = _DOUBT_CUT if cues.start_hidden or printed.legends else _DOUBT_WHOLE
     if doubt > most_doubt and not cues.numbered_unlike_inches:
         raise Veto(Reason.UNIT_UNKNOWN, "the ticks may be tenths of an inch")
-    if tick_mm > _LONGEST_SHORT_TICK_MM and cues.stride != 10:
+    if tick_mm > _LONGEST_SHORT_TICK_MM and not (cues.says_metric or cues.stride == 10):
         raise Veto(Reason.UNIT_UNKNOWN, "the ticks are too long to be a millimetre apart")
 
 
@@ -160,8 +165,9 @@ def _reticle(cues: Cues) -> float:
 
 
 def _inches(cues: Cues) -> float:
-    if cues.row.marks.kind == RowKind.TENTHS and cues.says_metric and not cues.says_inch:
-        return _metric(cues)  # the same pattern, and the legend settles it
+    # Tenths have the metric pattern. A legend alone cannot settle it: it may be the other edge's.
+    if cues.row.marks.kind == RowKind.TENTHS and cues.says_metric and cues.numbered_unlike_inches:
+        return _metric(cues)
     if not cues.says_inch:
         refusal = Veto if cues.belief(*INCH_KINDS) > 0.9 else Refusal
         raise refusal(Reason.UNIT_UNKNOWN, "the ticks look like inches, but no legend says so")
@@ -176,6 +182,8 @@ def _inches(cues: Cues) -> float:
 def _whole_units(cues: Cues) -> float:
     """The numerals count the ticks, and a legend names what they count."""
     clear = len(cues.printed.numerals) >= 3 or cues.row.marks.certainty > 0.95
+    if cues.row.finest < 10 and (cues.numeral_height or 1) * 10 < _SMALLEST_NUMERAL_MM:
+        raise Veto(Reason.UNIT_UNKNOWN, "the numerals are too small for a centimetre between them")
     if cues.stride in (0, 1, 10) and clear:
         if cues.beside_inches or (
             cues.row.finest == 10 and (cues.says_metric or not cues.says_inch)

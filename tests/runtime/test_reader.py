@@ -162,9 +162,10 @@ def test_ever_more_blur_ends_in_refusal_not_in_error(reader, tape):
     assert reading.calibration is None
 
 
-def test_a_steep_tilt_is_refused(reader, assets):
+@pytest.mark.parametrize("tilt_deg", [64, 68, 72])
+def test_a_steep_tilt_is_refused(reader, assets, tilt_deg):
     face = rulers.tape(Chance(3), assets.glyphs)
-    shot = staged(assets, face, 30, focal_px=1500, tilt_rad=math.radians(68))
+    shot = staged(assets, face, 16, focal_px=1500, tilt_rad=math.radians(tilt_deg))
     assert reader.read(shot.jpeg(shot.focal_35mm)).reason == "too_tilted"
 
 
