@@ -69,7 +69,7 @@ def _cache() -> str:
     from rulermark_geometry.jit import cache_folder
 
     if (folder := cache_folder()) is None:
-        raise _Failed("no folder is writable, so every start compiles for about half a minute")
+        raise _Failed("no folder is writable, so every start compiles for some 15 s")
     return str(folder)
 
 
