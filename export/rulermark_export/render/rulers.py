@@ -219,7 +219,6 @@ FAMILIES: dict[str, Family] = {
     "two-edge": partial(rule, second=graduation.metric),
     "dual": partial(rule, second=_inch),
     "inch": inch_rule,
-    "tenths": partial(inch_rule, first=partial(graduation.inch, decimal=True)),
     "hundredths": partial(inch_rule, first=partial(graduation.inch, decimal=True, parts=100)),
     "dental": dental,
     "sticker": sticker,
