@@ -98,12 +98,18 @@ def _rule_out_inches(cues: Cues) -> None:
         raise Veto(Reason.CUES_DISAGREE, "the ticks look metric, but the legend says inches")
     tick_mm = abs(row.marks.tick.ys.mean()) / row.major_px * 10
     # A tape measure drops its tens too, but its ticks are shorter than hundredths can be.
-    if printed.starts_again and (tick_mm > _SHORTEST_HUNDREDTH_STEPS or doubt > _DOUBT_CUT / 2):
+    # Nine digits on a longer row, with no ten beyond them, start again too.
+    values = sorted(numeral.value for numeral in printed.numerals)
+    only_digits = values == [*range(1, 10)] and np.ptp(row.ticks.values_mm) > 11
+    if (printed.starts_again or only_digits) and (
+        tick_mm > _SHORTEST_HUNDREDTH_STEPS or doubt > _DOUBT_CUT / 2
+    ):
         raise Veto(Reason.UNIT_UNKNOWN, "the numerals start again after 9, as tenths of an inch do")
     if max(printed.legends.get(unit, 0) for unit in ("mm", "cm")) >= _FAINT:
         return
-    # A faint legend may be an inch legend, misread.
-    most_doubt = _DOUBT_CUT if cues.start_hidden or printed.legends else _DOUBT_WHOLE
+    # A faint legend may be an inch legend, misread, and tiny numerals may be 2.54 times as large.
+    tiny = (cues.numeral_height or 1) * 10 < _SMALLEST_NUMERAL_MM
+    most_doubt = _DOUBT_CUT if cues.start_hidden or printed.legends or tiny else _DOUBT_WHOLE
     if doubt > most_doubt and not cues.numbered_unlike_inches:
         raise Veto(Reason.UNIT_UNKNOWN, "the ticks may be tenths of an inch")
     if tick_mm > _LONGEST_SHORT_TICK_MM and not (cues.says_metric or cues.stride == 10):

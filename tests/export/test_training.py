@@ -92,6 +92,12 @@ def test_the_papers_networks_run_through_the_reader_and_its_tables(paper, reader
     assert theirs["Dice mean"] < 0.8
 
 
+@pytest.mark.parametrize("arch", ["maskrcnn", "retinanet"])
+def test_a_trained_network_sees_photos_at_the_size_that_it_is_given(arch):
+    model = recipe_for(Choice(arch)).build(False).eval().model
+    assert model.transform([torch.zeros(3, 64, 96)])[0].tensors.shape == (1, 3, 64, 96)
+
+
 def test_the_defaults_are_the_papers():
     layer = torch.nn.Linear(1, 1)
     masks, digits = (recipe_for(Choice(arch)) for arch in ("maskrcnn", "retinanet"))

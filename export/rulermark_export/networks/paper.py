@@ -4,10 +4,12 @@ from typing import Any
 
 import timm
 import torch
+from timm.data.constants import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 from torch import Tensor, nn
 from torchvision.models import detection, resnet50
 from torchvision.models.detection.anchor_utils import AnchorGenerator
 from torchvision.models.detection.backbone_utils import BackboneWithFPN
+from torchvision.models.detection.transform import GeneralizedRCNNTransform
 from torchvision.ops import FrozenBatchNorm2d, masks_to_boxes
 from torchvision.ops.feature_pyramid_network import LastLevelP6P7
 
@@ -35,6 +37,16 @@ def _pyramid(
     channels = [256 * 2**stage for stage in range(first_stage, len(_STAGES))]
     pyramid: nn.Module = BackboneWithFPN(resnet, stages, channels, 256, top)
     return pyramid
+
+
+class _NoResize(GeneralizedRCNNTransform):  # type: ignore[misc]
+    """torchvision's own `_skip_resize` holds only while training."""
+
+    def __init__(self) -> None:
+        super().__init__(800, 1333, IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD)
+
+    def resize(self, image: Tensor, target: Any = None) -> tuple[Tensor, Any]:
+        return image, target
 
 
 class _Detector(nn.Module):
@@ -69,9 +81,9 @@ class MaskRcnn(_Detector):
             _pyramid(pretrained, light, 0),
             2,
             box_detections_per_img=1,
-            _skip_resize=True,
             **(few if light else {}),
         )
+        self.model.transform = _NoResize()
 
     def loss(self, photos: Tensor, masks: Tensor) -> dict[str, Tensor]:
         targets = []
@@ -94,8 +106,8 @@ class RetinaNet(_Detector):
             _pyramid(pretrained, light, 1, LastLevelP6P7(256, 256)),
             len(SYMBOLS),
             anchor_generator=AnchorGenerator(sizes, ((0.5, 1.0, 2.0),) * len(sizes)),
-            _skip_resize=True,
         )
+        self.model.transform = _NoResize()
 
     def loss(self, photos: Tensor, boxes: Tensor) -> dict[str, Tensor]:
         kept = (rows[rows[:, 4] >= 0] for rows in boxes)
