@@ -67,7 +67,8 @@ class Reader:
     def _read(self, photo: Photo, profile: Profile | None) -> Reading:
         first: list[Assessment] = []
         vetoed: list[Marks] = []
-        for side_px in frame_sides_px(self._networks, photo.size_px):
+        probe = bool(profile and profile.marks_mm)
+        for side_px in frame_sides_px(self._networks, photo.size_px, probe):
             candidates = search(self._networks, photo, side_px, vetoed)
             found = [assess(self._networks, photo, item, profile) for item in candidates]
             vetoed += (marks for item in found for marks in item.vetoed)

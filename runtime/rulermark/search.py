@@ -22,6 +22,7 @@ from .track import Track
 
 # Four rulers in five show in the first, which costs a third of the second and a ninth of the last.
 _FRAME_SIDES_PX = (288, 480, 864)
+_PROBE_SIDE_PX = 224  # the broad bands of a probe, seen close up, may show only in a smaller one
 _STRONG_BAND = 0.6  # once a row is read, weaker bands are not followed
 
 
@@ -82,9 +83,10 @@ def search(
     return candidates
 
 
-def frame_sides_px(networks: Networks, photo_px: tuple[int, int]) -> list[int]:
+def frame_sides_px(networks: Networks, photo_px: tuple[int, int], probe: bool = False) -> list[int]:
     """The frames worth trying, in order. A small photo gains nothing from being blown up."""
     if short_side_px := networks.entries["segmenter"].short_side_px:
         return [round(math.sqrt(math.prod(photo_px)) * paper_zoom(photo_px, short_side_px))]
     largest_px = max(_FRAME_SIDES_PX[1], 2.2 * math.sqrt(math.prod(photo_px)))
-    return [side_px for side_px in _FRAME_SIDES_PX if side_px <= largest_px]
+    sides_px = [side_px for side_px in _FRAME_SIDES_PX if side_px <= largest_px]
+    return sides_px + [_PROBE_SIDE_PX] * probe
