@@ -21,7 +21,7 @@ from .outline import fine_outline
 from .photo import Photo
 from .profiles import Profile
 from .reasons import Reason, Refusal, Veto
-from .refine import Row
+from .refine import Row, refine
 from .results import Ruler, Scales
 from .search import Candidate
 from .sighting import Sighting
@@ -150,6 +150,11 @@ def _read_row(
     if row.marks.kind in BODILESS_KINDS and candidate.has_body:
         # It was taken for a reticle, square to the lens. On a rule, that tilt is not known.
         ticks = replace(ticks, direction_weights=np.zeros(len(ticks.values_mm)))
+        if row.marks.kind == RowKind.COMB and major_mm == 10:
+            # A steep tilt makes a rule look like a comb, so its ticks' lean must be measured.
+            leaning = refine(photo, replace(row.marks, kind=RowKind.METRIC))
+            ruler = _with_print(ruler, leaning, cues.printed, major_mm)
+            ticks = leaning.ticks.scaled(major_mm)
     return _calibrate(photo, ruler, ticks, spans, source, profile)
 
 

@@ -162,7 +162,7 @@ def test_ever_more_blur_ends_in_refusal_not_in_error(reader, tape):
     assert reading.calibration is None
 
 
-@pytest.mark.parametrize("tilt_deg", [64, 68, 72])
+@pytest.mark.parametrize("tilt_deg", [64, 66, 68, 72])
 def test_a_steep_tilt_is_refused(reader, assets, tilt_deg):
     face = rulers.tape(Chance(3), assets.glyphs)
     shot = staged(assets, face, 16, focal_px=1500, tilt_rad=math.radians(tilt_deg))
