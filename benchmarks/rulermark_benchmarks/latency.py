@@ -25,7 +25,7 @@ from .timing import in_turns, time_ms
 
 STAGES = {
     "decode": (reader, "load_photo"),
-    "locate": (search, "whole_view"),
+    "locate": (search, "view_photo"),
     "marks": (sighting, "read_marks"),
     "valleys": (sighting, "refine"),
     "outline": (assess, "fine_outline"),

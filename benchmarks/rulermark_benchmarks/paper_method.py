@@ -8,7 +8,6 @@ import cv2
 import numpy as np
 
 from rulermark.kinds import SYMBOLS
-from rulermark.locate import whole_view
 from rulermark.networks import Networks
 from rulermark.numerals import cut_print
 from rulermark.paper_networks import digit_boxes, ruler_mask
@@ -16,6 +15,7 @@ from rulermark.photo import Photo
 from rulermark.preprocess import paper_zoom
 from rulermark.search import frame_sides_px, search
 from rulermark.symbols import detect_symbols
+from rulermark.views import view_photo
 from rulermark_geometry import find_valleys, measuring_side, min_bounding_quad
 from rulermark_geometry.arrays import Bytes, Floats
 
@@ -40,7 +40,7 @@ def segment_ruler(networks: Networks, photo: Photo) -> Floats | None:
         frame, scales = _resized(photo, short_side_px)
         belief = ruler_mask(networks, frame) - 0.5
     else:
-        belief = whole_view(networks, photo, frame_sides_px(networks, photo.size_px)[0]).body
+        belief = view_photo(networks, photo, frame_sides_px(networks, photo.size_px)[0]).body
         scales = np.divide(photo.size_px, belief.shape[::-1])
     mask = (cv2.resize(belief, None, fx=4, fy=4) > 0).astype(np.uint8)
     contours = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]

@@ -8,10 +8,11 @@ from pathlib import Path
 from rulermark import ModelError
 from rulermark.commands.options import add_ruler_options, whole
 from rulermark.extras import require
+from rulermark.manifest import ARCHITECTURES
 
 from .options import add_asset_options
 
-_ARCHITECTURES = ("segmenter", "marks", "digits", "outline", "maskrcnn", "retinanet")
+_ARCHITECTURES = tuple(ARCHITECTURES)
 _COUNT = whole(1, 10**9)
 
 

@@ -15,11 +15,12 @@ from .networks.digits import DigitDetector
 from .networks.marks import MarkNetwork
 from .networks.outline import OutlineNetwork
 from .networks.paper import MaskRcnn, RetinaNet
+from .networks.scout import Scout
 from .networks.segmenter import Segmenter
 from .optimisers import Muon
 from .render.chance import Chance
 from .render.scene import Assets
-from .samples import digits, marks, outline, paper, segmenter
+from .samples import digits, marks, outline, paper, scout, segmenter
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,7 @@ class Recipe:
 
 _COMPACT = {
     "segmenter": Recipe(Segmenter, segmenter.batch, 16, 12500, 1.5e-3),
+    "scout": Recipe(lambda _: Scout(), scout.batch, 32, 7000, 4e-3),
     # Twice as long, with more decimal inches, it read rendered rulers better and real ones worse.
     "marks": Recipe(lambda _: MarkNetwork(), marks.batch, 24, 13000, 4e-3),
     "outline": Recipe(lambda _: OutlineNetwork(), outline.batch, 16, 6500, 4e-3, any_size=False),

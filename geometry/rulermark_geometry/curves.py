@@ -1,7 +1,7 @@
 """Robust smooth curves through noisy points."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +10,7 @@ from .arrays import Floats
 from .jit import kernel
 
 _MAX_PIECES = 30
+_FAR = 1e6  # in gaps between knots
 
 
 @kernel
@@ -50,7 +51,10 @@ def _robust(
             matrix[i, i] = matrix[i, i] * (1 + 1e-12) + 1e-30
         solution = _solve(matrix, vector)
         for row in range(count):
-            misses[row] = abs(values[row] - np.sum(design[row] * solution)) * np.sqrt(weights[row])
+            miss = values[row]
+            for i in range(size):
+                miss -= design[row, i] * solution[i]
+            misses[row] = abs(miss) * np.sqrt(weights[row])
         sigma = max(1.48 * np.median(misses) * np.sqrt(count / max(count - size, count / 3)), floor)
         trust = 1 / (1 + (misses / (3 * sigma)) ** 4)
     return solution, trust, sigma
@@ -65,14 +69,9 @@ def robust_fit(
     least `floor`. `penalty` is added to the normal matrix.
     """
     count, size = design.shape
-    arrays = (
-        design,
-        values,
-        np.broadcast_to(weights, count),
-        np.broadcast_to(penalty, (size, size)),
-    )
-    design, values, weights, penalty = (np.array(a, np.float64, order="C") for a in arrays)
-    return _robust(design, values, weights, penalty, float(floor))
+    design, values = (np.array(a, np.float64, order="C") for a in (design, values))
+    spread = np.full(count, weights, np.float64), np.full((size, size), penalty, np.float64)
+    return _robust(design, values, *spread, float(floor))
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,12 +82,18 @@ class Curve:
     ys: Floats
 
     def __call__(self, x: ArrayLike) -> Floats:
-        xs, ys = self.xs, self.ys
-        before = np.minimum(np.subtract(x, xs[0]), 0) * (ys[1] - ys[0]) / (xs[1] - xs[0])
-        after = np.maximum(np.subtract(x, xs[-1]), 0) * (ys[-1] - ys[-2]) / (xs[-1] - xs[-2])
-        return np.asarray(np.interp(np.asarray(x, np.float64), xs, ys) + before + after, np.float64)
+        return np.asarray(np.interp(np.asarray(x, np.float64), *self._knots))
 
-    @property
+    @cached_property
+    def _knots(self) -> Floats:
+        """With one more, far out at each end, since np.interp does not run on."""
+        knots = np.empty((2, len(self.xs) + 2))
+        knots[0, 1:-1], knots[1, 1:-1] = self.xs, self.ys
+        for end, last, inner in ((0, 1, 2), (-1, -2, -3)):
+            knots[:, end] = knots[:, last] + _FAR * (knots[:, last] - knots[:, inner])
+        return knots
+
+    @cached_property
     def inverse(self) -> "Curve":
         """Of a rising curve."""
         return Curve(self.ys, self.xs)
@@ -107,14 +112,14 @@ def smooth_curve(
     `stiffness` resists a change of curvature, so a parabola is followed all but exactly. With
     `knot_gap` past the points' span, the curve is a straight line.
     """
-    low, span = float(x.min()), max(float(np.ptp(x)), 1e-9)
+    low = float(x.min())
+    span = max(float(x.max()) - low, 1e-9)
     pieces = max(1, min(round(span / knot_gap), _MAX_PIECES, len(x) - 2))
-    places = np.linspace(0, pieces, 2 if pieces == 1 else 4 * pieces + 1)
-    penalty = stiffness * _roughness(pieces)
+    places, at_places, roughness = _spline(pieces)
     solution, trust, sigma = robust_fit(
-        _basis((x - low) * (pieces / span), pieces), y, floor, weights, penalty
+        _basis((x - low) * (pieces / span), pieces), y, floor, weights, stiffness * roughness
     )
-    return Curve(low + places * (span / pieces), _basis(places, pieces) @ solution), trust, sigma
+    return Curve(low + places * (span / pieces), at_places @ solution), trust, sigma
 
 
 @kernel
@@ -134,8 +139,10 @@ def _basis(places: Floats, pieces: int) -> Floats:
 
 
 @cache
-def _roughness(pieces: int) -> Floats:
+def _spline(pieces: int) -> tuple[Floats, Floats, Floats]:
+    """The places at which a curve is drawn, the basis there, and the penalty on roughness."""
+    places = np.linspace(0, pieces, 2 if pieces == 1 else 4 * pieces + 1)
     if pieces == 1:
-        return np.zeros((2, 2))
+        return places, _basis(places, pieces), np.zeros((2, 2))
     jerk, bend = (np.diff(np.eye(pieces + 3), order, axis=0) for order in (3, 2))
-    return np.asarray(jerk.T @ jerk + 1e-3 * bend.T @ bend)
+    return places, _basis(places, pieces), jerk.T @ jerk + 1e-3 * bend.T @ bend

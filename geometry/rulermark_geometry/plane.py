@@ -18,7 +18,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from .arrays import Floats
+from .arrays import Floats, quantile
 from .curves import Curve, robust_fit, smooth_curve
 from .jit import kernel
 
@@ -34,6 +34,8 @@ _CROP = 0.03  # of the diagonal: how far the centre of a photo without EXIF may 
 _EXIF_ODDS = 4  # that a usual focal length in the EXIF is right
 _BENT_BEYOND = 0.01  # of scale, unexplained by any plane
 _NORMALS = np.array([NormalDist().inv_cdf((i + 0.5) / DRAWS) for i in range(DRAWS)])
+# Fixed shuffles of the normal quantiles keep the result the same from run to run.
+_NOISES = [np.append(0, _NORMALS[np.arange(DRAWS) * step % DRAWS]) for step in (76, 55, 123)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +74,21 @@ class Plane:
     tilt_deg: tuple[float, float, float]  # value, low, high
     nearest_mm: float  # the least distance from the camera that is plausible
     bent: bool
+
+    def drift_mm(self, u_mm: Floats) -> Floats:
+        """How far off places along the row may be, if its bend goes on past the ticks read.
+
+        A bend makes the scale a parabola, which rises by 3.35 of its standard deviations from the
+        row's middle to its end. On rendered bent rulers, this is close to the true error.
+        """
+        if not self.bent:
+            return np.zeros_like(u_mm)
+        xs, ys = self.sag.xs, self.stretch(self.sag.xs)
+        bend = math.hypot(_unevenness(xs, ys), _unevenness(xs, self.sag.ys) / 2)
+        half_mm = (ys[-1] - ys[0]) / 2
+        t = (u_mm - ys[0]) / half_mm - 1
+        beyond = np.maximum(np.abs(t), 1)
+        return np.asarray(np.sign(t) * 3.35 * bend * half_mm * (beyond**3 - 3 * beyond + 2) / 3)
 
     def to_mm(self, points_px: Floats, best_only: bool = False) -> Floats:
         """(maps, N, 2) in mm. A point beyond a map's horizon is NaN."""
@@ -210,7 +227,7 @@ def _departure(u_mm: Floats, misses_mm: Floats, px_per_mm: float, blur_px: float
     pieces = max(6.0, np.ptp(u_mm) / 10)
     stiffness = 0.1 * (pieces / len(u_mm)) ** 2  # many ticks may show a sharp bend; a few may not
     curve = smooth_curve(u_mm, misses_mm, np.ptp(u_mm) / pieces, 0.5 / px_per_mm, stiffness)[0]
-    noise_mm = 1.48 * np.median(np.abs(misses_mm - curve(u_mm)))
+    noise_mm = 1.48 * quantile(np.abs(misses_mm - curve(u_mm)))
     chance_mm2 = 2 * noise_mm**2 * (1 + pieces) / len(u_mm) + (blur_px / px_per_mm) ** 2
     return Curve(curve.xs, curve.ys * max(0, 1 - chance_mm2 / (np.mean(curve.ys**2) + 1e-12)))
 
@@ -225,78 +242,125 @@ def _run_on(curve: Curve) -> Curve:
     )
 
 
-def fit_plane(ticks: Ticks, lens: Lens, spans: Sequence[Floats] = ()) -> Plane:
-    """Fit the plane of two or more ticks.
+@dataclass(frozen=True, eq=False)
+class _Row:
+    """What the ticks alone say, before any camera is assumed."""
 
-    `spans` are rows of (x0, y0, x1, y1, mm, relative error): other lengths known in that plane,
-    such as the ruler's width or a second arm.
-    """
+    anchor_px: Floats
+    along: Floats  # e1
+    tick: Floats  # e2
+    scale: float  # s1
+    keystones: Floats  # g1 and g2
+    ends_px: Floats  # of the row, on its straight line
+    centre_mm: float  # the anchor's value
+    reach_px: float  # half of the row's length
+    errors: tuple[float, float, float]  # of each keystone over that reach, and of the lean
+    scale_error: float
+
+
+def _fit_row(ticks: Ticks) -> _Row:
     points_px, count = ticks.points_px, len(ticks.values_mm)
     middle_px = points_px.mean(axis=0)
-    row = np.linalg.eigh(np.cov(points_px.T))[1][:, 1]
-    row *= np.sign(row @ (points_px[-1] - points_px[0]))
-    along_px = (points_px - middle_px) @ row
+    offsets_px = points_px - middle_px
+    along = np.linalg.eigh(offsets_px.T @ offsets_px)[1][:, 1]
+    along *= np.sign(along @ (points_px[-1] - points_px[0]))
+    along_px = offsets_px @ along
     reach_px, reach_mm = float(np.ptp(along_px)) / 2, float(np.ptp(ticks.values_mm)) / 2
     centre_mm = ticks.values_mm[0] + reach_mm
     t, u = along_px / reach_px, (ticks.values_mm - centre_mm) / reach_mm
     # t (1 + k u) = t0 + s u is linear in its unknowns.
     design = np.stack([np.ones(count), u, -u * t], axis=1)[:, : 3 if count > 3 else 2]
     solution, errors = _fit_with_errors(design, t, (0.03 if count > 3 else 1) / reach_px)
-    (t0, slope, k), (_, slope_error, k_error) = np.append(solution, 0)[:3], np.append(errors, 1)[:3]
+    (t0, slope, k), (_, slope_error, k_error) = (*solution, 0)[:3], (*errors, 1)[:3]
     slope -= t0 * k
-    anchor_px, scale = middle_px + t0 * reach_px * row, slope * reach_px / reach_mm
-    tick, fan, lean_error, fan_error = _lean(ticks, row, t - t0)
-    seen = np.array([k / slope, fan]) / reach_px
+    tick, fan, lean_error, fan_error = _lean(ticks, along, t - t0)
+    return _Row(
+        middle_px + t0 * reach_px * along,
+        along,
+        tick,
+        float(slope * reach_px / reach_mm),
+        np.array([k / slope, fan]) / reach_px,
+        middle_px + along_px[[0, -1], None] * along,
+        centre_mm,
+        reach_px,
+        (k_error, fan_error, lean_error),
+        slope_error / slope,
+    )
 
-    # What no plane explains is bending: it is corrected along the row, and lowers all trust.
-    flat = _maps(anchor_px, row, tick[None], np.full((1, 2), scale), seen[None])[0]
-    mapped = points_px @ flat[:, :2].T + flat[:, 2]
-    flat_u_mm, flat_v_mm = (mapped[:, :2] / mapped[:, 2:]).T
-    extra = _departure(flat_u_mm, ticks.values_mm - centre_mm - flat_u_mm, scale, _ALONG_BLUR_PX)
-    sag = _departure(flat_u_mm, flat_v_mm, scale, _ACROSS_BLUR_PX)
-    warp, bow = (float(np.std(np.diff(curve.ys) / np.diff(curve.xs))) for curve in (extra, sag))
-    bend = math.hypot(warp, bow / 2)
 
-    size_px = math.hypot(*lens.size_px)
+def _bending(ticks: Ticks, row: _Row) -> tuple[Curve, Curve]:
+    """What no plane explains, in mm along the row and across it."""
+    scales = np.full((1, 2), row.scale)
+    flat = _maps(row.anchor_px, row.along, row.tick[None], scales, row.keystones[None])[0]
+    mapped = ticks.points_px @ flat[:, :2].T + flat[:, 2]
+    u_mm, v_mm = (mapped[:, :2] / mapped[:, 2:]).T
+    return (
+        _departure(u_mm, ticks.values_mm - row.centre_mm - u_mm, row.scale, _ALONG_BLUR_PX),
+        _departure(u_mm, v_mm, row.scale, _ACROSS_BLUR_PX),
+    )
+
+
+def _unevenness(xs: Floats, ys: Floats) -> float:
+    return float(np.std(np.diff(ys) / np.diff(xs)))
+
+
+def _draw_poses(row: _Row, bend: float, lens: Lens, spans: Sequence[Floats]) -> Floats:
+    """DRAWS equally likely rows of `_weigh`'s table, in the order of their aspects."""
+    k_error, fan_error, lean_error = row.errors
     sigmas = np.array(
         [
-            math.hypot(k_error, _KEYSTONE_FLOOR / 2, bend) / reach_px,
-            math.hypot(fan_error, _KEYSTONE_FLOOR / 2, bend) / reach_px,
+            math.hypot(k_error, _KEYSTONE_FLOOR / 2, bend) / row.reach_px,
+            math.hypot(fan_error, _KEYSTONE_FLOOR / 2, bend) / row.reach_px,
             math.hypot(lean_error, _LEAN_FLOOR_RAD, bend),
-            size_px * (0.005 if lens.focal_px else _CROP),
+            math.hypot(*lens.size_px) * (0.005 if lens.focal_px else _CROP),
         ]
     )
-    centre_px = anchor_px - np.subtract(lens.size_px, 1) / 2
-    table = _weigh(np.stack([row, tick]), centre_px, seen, sigmas, *_focal_prior(lens))
-    table = table[table[:, 0] > 1e-5 * table[:, 0].max()]
-    table[:, 0] *= _span_weights(table, np.stack([anchor_px, row, tick]), scale, spans)
-    table = table[np.argsort(table[:, 3])]
-    total = np.cumsum(table[:, 0])
-    drawn = table[np.searchsorted(total, (np.arange(DRAWS) + 0.5) / DRAWS * total[-1])]
+    centre_px = row.anchor_px - np.subtract(lens.size_px, 1) / 2
+    frame = np.array([row.anchor_px, row.along, row.tick])
+    table = _weigh(frame[1:], centre_px, row.keystones, sigmas, *_focal_prior(lens))
+    table = table.compress(table[:, 0] > 1e-5 * table[:, 0].max(), axis=0)
+    order = np.argsort(table[:, 3])
+    total = np.cumsum((table[:, 0] * _span_weights(table, frame, row.scale, spans))[order])
+    return table[order[np.searchsorted(total, (np.arange(DRAWS) + 0.5) / DRAWS * total[-1])]]
 
-    best = np.median(drawn, axis=0)
-    best[1] = seen[0]  # along the row the ticks settle the map, whatever the pose
-    poses = np.vstack([best, drawn])
-    # Fixed shuffles of the normal quantiles keep the result the same from run to run.
-    noises = [np.append(0, _NORMALS[np.arange(DRAWS) * step % DRAWS]) for step in (76, 55, 123)]
-    leans = math.hypot(_LEAN_FLOOR_RAD, bend) * noises[0] - poses[:, 5]
-    aspects = poses[:, 3] * np.exp(math.hypot(_SCALE_FLOOR, bend) * noises[1])
-    scales = scale * np.stack([np.ones(len(poses)), aspects], axis=1)
-    maps = _maps(anchor_px, row, tick + np.outer(leans, row), scales, poses[:, 1:3])
+
+def _pose_maps(row: _Row, poses: Floats, bend: float, warp: float) -> Floats:
+    """One map for each pose. All but the first carry the errors that no pose accounts for."""
+    leans = math.hypot(_LEAN_FLOOR_RAD, bend) * _NOISES[0] - poses[:, 5]
+    aspects = poses[:, 3] * np.exp(math.hypot(_SCALE_FLOOR, bend) * _NOISES[1])
+    scales = row.scale * np.stack([np.ones(len(poses)), aspects], axis=1)
+    ticks = row.tick + np.outer(leans, row.along)
+    maps = _maps(row.anchor_px, row.along, ticks, scales, poses[:, 1:3])
     # Every map keeps the row's own length, to within its error.
-    ends = maps @ np.vstack([(anchor_px + np.outer(t[[0, -1]] - t0, row) * reach_px).T, (1, 1)])
+    ends = maps @ np.vstack([row.ends_px.T, (1, 1)])
     ends_mm = ends[:, 0] / ends[:, 2]
-    scale_error = math.hypot(slope_error / slope, _SCALE_FLOOR, warp / 2)
-    resize = np.diff(ends_mm[0]) / np.diff(ends_mm)[:, 0] * np.exp(scale_error * noises[2])
+    scale_error = math.hypot(row.scale_error, _SCALE_FLOOR, warp / 2)
+    resize = np.diff(ends_mm[0]) / np.diff(ends_mm)[:, 0] * np.exp(scale_error * _NOISES[2])
     maps[:, :2] *= resize[:, None, None]
     maps[:, 0] += (ends_mm[0].mean() - ends_mm.mean(axis=1) * resize)[:, None] * maps[:, 2]
-    tilts_deg = np.degrees(np.arccos(np.quantile(drawn[:, 4], (0.5, 0.975, 0.025))))
+    return maps
+
+
+def fit_plane(ticks: Ticks, lens: Lens, spans: Sequence[Floats] = ()) -> Plane:
+    """Fit the plane of two or more ticks.
+
+    `spans` are rows of (x0, y0, x1, y1, mm, relative error): other lengths known in that plane,
+    such as the ruler's width or a second arm.
+    """
+    row = _fit_row(ticks)
+    extra, sag = _bending(ticks, row)  # it is corrected along the row, and lowers all trust
+    warp = _unevenness(extra.xs, extra.ys)
+    bend = math.hypot(warp, _unevenness(sag.xs, sag.ys) / 2)
+    drawn = _draw_poses(row, bend, lens, spans)
+    best = np.sort(drawn, axis=0)[DRAWS // 2]
+    best[1] = row.keystones[0]  # along the row the ticks settle the map, whatever the pose
+    value, low, high = (math.acos(quantile(drawn[:, 4], share)) for share in (0.5, 0.975, 0.025))
     return Plane(
-        maps,
-        _run_on(Curve(extra.xs, extra.xs + extra.ys + centre_mm)),
+        _pose_maps(row, np.vstack([best, drawn]), bend, warp),
+        _run_on(Curve(extra.xs, extra.xs + extra.ys + row.centre_mm)),
         Curve(sag.xs, sag.ys / best[3]),
-        float(scale),
-        (float(tilts_deg[0]), float(tilts_deg[1]), float(tilts_deg[2])),
-        float(np.quantile(drawn[:, 6], 0.025) / scale),
+        row.scale,
+        (math.degrees(value), math.degrees(low), math.degrees(high)),
+        quantile(drawn[:, 6], 0.025) / row.scale,
         bend > _BENT_BEYOND,
     )

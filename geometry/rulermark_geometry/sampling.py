@@ -1,4 +1,4 @@
-"""Grey strips cut from a colour photo along a path, touching only the pixels that they need."""
+"""Strips cut from a grey photo along a path, touching only the pixels that they need."""
 
 import math
 
@@ -7,65 +7,77 @@ import numpy as np
 from .arrays import Bytes, Floats, Picture
 from .jit import kernel
 
-_ONE, _TWO = np.uint64(1), np.uint64(2)
+_BITS = 16  # of a pixel's fraction: whole numbers step and round faster than floats
 
 
 @kernel
-def _grey(pixels: Bytes, index: int) -> float:
-    at = np.uint64(3 * index)  # unsigned, so that Numba need not allow for a negative index
-    return float(77 * pixels[at] + 150 * pixels[at + _ONE] + 29 * pixels[at + _TWO]) / 256
+def _nearest(pixels: Bytes, width: int, x: int, y: int) -> int:
+    # Unsigned, so that Numba need not allow for a negative index.
+    return int(pixels[np.uint64((y >> _BITS) * width + (x >> _BITS))])
+
+
+@kernel
+def _between(pixels: Bytes, width: int, x: int, y: int) -> int:
+    one, fx, fy = 1 << _BITS, x & ((1 << _BITS) - 1), y & ((1 << _BITS) - 1)
+    a, b = _nearest(pixels, width, x, y), _nearest(pixels, width, x + one, y)
+    c, d = _nearest(pixels, width, x, y + one), _nearest(pixels, width, x + one, y + one)
+    return (a * one + fx * (b - a)) * (one - fy) + (c * one + fx * (d - c)) * fy
 
 
 @kernel
 def _sample(
     image: Bytes, centres: Floats, along: Floats, across: Floats, rows: int, taps: tuple[int, int]
 ) -> Picture:
-    (height, width), pixels = image.shape[:2], image.ravel()
-    strip = np.empty((rows, len(centres)), np.float32)
+    (height, width), pixels, one = image.shape, image.ravel(), 1 << _BITS
+    strip = np.full((rows, len(centres)), np.nan, np.float32)
+    coarse = taps[0] > 2  # the mean of many nearest pixels is as good, and quicker
+    scale = 1 / (taps[0] * taps[1] * (1 if coarse else one * one))
     for column in range(len(centres)):
-        x0, y0 = centres[column, 0], centres[column, 1]
-        ux, uy, vx, vy = along[column, 0], along[column, 1], across[column, 0], across[column, 1]
+        ux, uy = along[column, 0] / taps[0], along[column, 1] / taps[0]
+        vx, vy = across[column, 0] / taps[1], across[column, 1] / taps[1]
+        x0 = centres[column, 0] - (ux * (taps[0] - 1) + vx * (rows * taps[1] - 1)) / 2
+        y0 = centres[column, 1] - (uy * (taps[0] - 1) + vy * (rows * taps[1] - 1)) / 2
+        if not abs(x0) + abs(y0) + (abs(ux) + abs(uy) + abs(vx) + abs(vy)) * rows < 1e12:
+            continue
+        x, y = round(x0 * one), round(y0 * one)
+        xi, yi, xj, yj = round(ux * one), round(uy * one), round(vx * one), round(vy * one)
+        # Where a sample's first tap may lie, for all of its taps to be in the photo.
+        left = -min(xi, 0) * (taps[0] - 1) - min(xj, 0) * (taps[1] - 1)
+        top = -min(yi, 0) * (taps[0] - 1) - min(yj, 0) * (taps[1] - 1)
+        right = (width - 1) * one - max(xi, 0) * (taps[0] - 1) - max(xj, 0) * (taps[1] - 1)
+        bottom = (height - 1) * one - max(yi, 0) * (taps[0] - 1) - max(yj, 0) * (taps[1] - 1)
         for row in range(rows):
-            total = 0.0
-            for j in range(taps[1]):
-                v = row - rows / 2 + (j + 0.5) / taps[1]
-                for i in range(taps[0]):
-                    u = (i + 0.5) / taps[0] - 0.5
-                    x, y = x0 + u * ux + v * vx, y0 + u * uy + v * vy
-                    if not (0 <= x < width - 1 and 0 <= y < height - 1):
-                        total = np.nan
-                        continue
-                    if taps[0] > 2:  # the mean of many nearest pixels is as good, and quicker
-                        total += _grey(pixels, int(y + 0.5) * width + int(x + 0.5))
-                        continue
-                    left, top = int(x), int(y)
-                    fx, fy = x - left, y - top
-                    at = top * width + left
-                    a, b = _grey(pixels, at), _grey(pixels, at + 1)
-                    c, d = _grey(pixels, at + width), _grey(pixels, at + width + 1)
-                    total += (a + fx * (b - a)) * (1 - fy) + (c + fx * (d - c)) * fy
-            strip[row, column] = total / (taps[0] * taps[1])
+            if left <= x < right and top <= y < bottom:
+                total = 0
+                for j in range(taps[1]):
+                    tx, ty = x + j * xj, y + j * yj
+                    for _ in range(taps[0]):
+                        if coarse:
+                            total += _nearest(pixels, width, tx + one // 2, ty + one // 2)
+                        else:
+                            total += _between(pixels, width, tx, ty)
+                        tx, ty = tx + xi, ty + yi
+                strip[row, column] = total * scale
+            x, y = x + taps[1] * xj, y + taps[1] * yj
     return strip
 
 
 def sample_strip(
-    image: Bytes, centres_px: Floats, along_px: Floats, across_px: Floats, rows: int
+    grey: Bytes, centres_px: Floats, along_px: Floats, across_px: Floats, rows: int
 ) -> Picture:
-    """Cut a (rows, N) grey strip from an RGB image. Samples outside the image are NaN.
+    """Cut a (rows, N) strip from a grey image. Samples outside the image are NaN.
 
     Column i is centred on `centres_px[i]`. `along_px` and `across_px`, (2,) or (N, 2), are the
     steps from one column and one row to the next. Long steps are averaged, against aliasing.
     """
-    if image.shape[2:] != (3,) or image.dtype != np.uint8:
-        raise ValueError(f"need an (H, W, 3) uint8 image, not {image.shape} {image.dtype}")
-    centres, along, across = (
-        np.array(a, np.float64, order="C")
-        for a in np.broadcast_arrays(centres_px, along_px, across_px)
-    )
+    if grey.ndim != 2 or grey.dtype != np.uint8:
+        raise ValueError(f"need an (H, W) uint8 image, not {grey.shape} {grey.dtype}")
+    centres, along, across = paths = np.empty((3, len(centres_px), 2))
+    paths[0], paths[1], paths[2] = centres_px, along_px, across_px
     taps = (
         min(5, max(1, round(math.hypot(*along[0]) / 1.05))),
         min(2, math.ceil(math.hypot(*across[0]) / 2.5)),
     )
-    frozen = np.ascontiguousarray(image).view()
+    frozen = np.ascontiguousarray(grey).view()
     frozen.flags.writeable = False  # one compiled kernel then serves read-only input too
     return _sample(frozen, centres, along, across, rows, taps)

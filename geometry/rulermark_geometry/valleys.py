@@ -6,48 +6,76 @@ from numpy.typing import ArrayLike
 from .arrays import Floats, Ints
 from .jit import kernel
 
-
-@kernel
-def _wall(profile: Floats, start: int, way: int, reach: int) -> float:
-    """The highest value passed before the profile falls below where it started."""
-    top = profile[start]
-    for distance in range(1, reach + 1):
-        index = start + way * distance
-        if not (0 <= index < len(profile) and profile[index] >= profile[start]):
-            break
-        top = max(top, profile[index])
-    return float(top)
+_ONE = np.uint64(1)  # unsigned, so that Numba need not allow for a negative index
 
 
 @kernel
-def _crossing(profile: Floats, index: int, way: int, level: float) -> float:
-    while profile[index + way] < level:
-        index += way
-    return float(index + way * (level - profile[index]) / (profile[index + way] - profile[index]))
+def _swings(profile: Floats, min_depth: float) -> tuple[Ints, Floats]:
+    """The bottoms between a fall and a rise of `min_depth`, and the lower wall of each.
+
+    Ripples cost no branch this way. A wall is the highest value passed before the profile falls
+    below the bottom, so each bottom waits on a stack for a lower one, or for a gap.
+    """
+    size, most = np.uint64(len(profile)), len(profile) // 2 + 1
+    bottoms, stack = np.empty(most, np.int64), np.empty(most, np.int64)
+    walls, lows, tops = np.empty(most), np.empty(most), np.empty(most)
+    index, count, last = np.uint64(0), 0, -1
+    while index < size:
+        top = -np.inf
+        while index < size and profile[index] > top - min_depth:
+            top = max(top, profile[index])
+            index += _ONE
+        low, bottom = np.inf, index
+        while index < size and profile[index] < low + min_depth:
+            bottom = index if profile[index] < low else bottom
+            low = min(low, profile[index])
+            index += _ONE
+        if index == size or not np.isfinite(profile[index] + low):
+            index, low = index + _ONE, -np.inf
+        while last >= 0 and lows[last] > low:
+            walls[stack[last]] = min(walls[stack[last]], top)
+            top = max(top, tops[last])
+            last -= 1
+        if low > -np.inf:
+            level = last >= 0 and lows[last] == low
+            bottoms[count], walls[count] = bottom, max(top, walls[stack[last]]) if level else top
+            last += 1
+            stack[last], lows[last], tops[last] = count, low, top
+            count += 1
+    return bottoms[:count], walls[:count]
+
+
+@kernel
+def _highest(profile: Floats, first: int, last: int) -> float:
+    top = -np.inf
+    for index in range(max(first, 0), min(last + 1, len(profile))):
+        top = profile[index] if profile[index] > top else top
+    return top
 
 
 @kernel
 def _valleys(profile: Floats, min_depth: float, reach: int) -> tuple[Floats, Floats]:
-    places, depths = np.empty(len(profile) // 2), np.empty(len(profile) // 2)
-    count = 0
-    for first in range(1, len(profile) - 1):
-        if not profile[first] < profile[first - 1]:
-            continue
-        last = first
-        while last < len(profile) - 2 and profile[last + 1] == profile[first]:
-            last += 1
-        if not profile[last + 1] > profile[first]:
-            continue
-        bottom = (first + last) // 2
-        depth = min(_wall(profile, bottom, -1, reach), _wall(profile, bottom, 1, reach))
-        depth -= profile[bottom]
-        level = profile[bottom] + depth / 2
-        if depth >= min_depth and level > profile[bottom]:
-            left, right = (
-                _crossing(profile, bottom, -1, level),
-                _crossing(profile, bottom, 1, level),
-            )
-            places[count], depths[count] = (left + right) / 2, depth
+    bottoms, depths = _swings(profile, min_depth)
+    places, count = np.empty(len(bottoms)), 0
+    for index, bottom in enumerate(bottoms):
+        wall, low = depths[index], profile[bottom]
+        if reach < len(profile):
+            end = bottom
+            while end + 1 < len(profile) and profile[end + 1] == low:
+                end += 1
+            middle = (bottom + end) // 2
+            wall = min(wall, _highest(profile, middle - reach, middle))
+            wall = min(wall, _highest(profile, middle, middle + reach))
+        level = (low + wall) / 2
+        if wall - low >= min_depth and wall >= level > low:
+            left = right = np.uint64(bottom)
+            while profile[left] < level:
+                left -= _ONE
+            while profile[right] < level:
+                right += _ONE
+            inward = (profile[left] - level) / (profile[left] - profile[left + _ONE])
+            inward -= (profile[right] - level) / (profile[right] - profile[right - _ONE])
+            places[count], depths[count] = (left + right + inward) / 2, wall - low
             count += 1
     return places[:count], depths[:count]
 
@@ -59,7 +87,8 @@ def find_valleys(
 
     A valley's depth is taken below the lower of its two walls, sought within `reach` samples.
     Its place is the middle of its width at half depth, which holds for flat-bottomed ticks too.
-    The default depth is the paper's.
+    Equal bottoms with no rise of `min_depth` between them are one valley. The default depth is
+    the paper's.
 
     >>> find_valleys([200, 200, 100, 100, 200, 190, 200])
     (array([2.5]), array([100.]))
@@ -67,7 +96,8 @@ def find_valleys(
     values = np.array(profile, np.float64)
     if values.ndim != 1:
         raise ValueError(f"a profile has one dimension, got shape {values.shape}")
-    return _valleys(values, float(min_depth), len(values) if reach is None else reach)
+    least = float(min_depth) if min_depth > 1e-9 else 1e-9
+    return _valleys(values, least, len(values) if reach is None else reach)
 
 
 def tick_valleys(profile: Floats, pitch: float, light_ticks: bool = False) -> tuple[Floats, Floats]:

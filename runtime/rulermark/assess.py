@@ -12,6 +12,7 @@ from rulermark_geometry.plane import Ticks, fit_plane
 from rulermark_geometry.side import nearest_side
 
 from .calibration import Calibration, UnitSource
+from .cues import Cues
 from .edges import check_other_rows, cross
 from .kinds import BODILESS_KINDS, Rank, RowKind
 from .marks import Marks
@@ -27,12 +28,11 @@ from .search import Candidate
 from .sighting import Sighting
 from .sizes import size_spans
 from .uneven import read_uneven
-from .units import Cues, major_step_mm
+from .units import major_step_mm
 
 # Steep tilts are held to be rare, so they are underrated: 68° may come out as 54°, at most 65°.
 _STEEP_DEG, _MAX_TILT_DEG = 50, 62
 _MIN_SPAN_MM = 3.9
-_MARGINS_MM = 20  # the most that the two ends of a ruler are expected to leave blank
 _PREFERENCE = (RowKind.METRIC, RowKind.BLOCK, RowKind.COMB, RowKind.RETICLE, RowKind.SPARSE)
 
 
@@ -90,10 +90,6 @@ def _calibrate(
             scales = replace(scales, side=math.dist(*ruler.side) / profile.length_mm)
     if plane.tilt_deg[0] > _STEEP_DEG and plane.tilt_deg[2] > _MAX_TILT_DEG:
         raise Refusal(Reason.TOO_TILTED, f"the ruler is tilted by {plane.tilt_deg[0]:.0f}° or more")
-    side_mm = math.dist(*plane.to_mm(ruler.side, best_only=True)[0])
-    if plane.bent and side_mm - span_mm > max(_MARGINS_MM, side_mm / 3):
-        detail = f"the ruler is bent, and only {span_mm:.0f} of its {side_mm:.0f} mm were read"
-        raise Refusal(Reason.TOO_LITTLE_IN_VIEW, detail)
     calibration = Calibration(plane, source, photo.size_px)
     ruler = replace(ruler, ticks_px=ticks.points_px, scales=scales, calibration=calibration)
     return Assessment(ruler, ticks, spans)
@@ -163,14 +159,14 @@ def assess(
 ) -> Assessment:
     """By the first of its rows that gives a scale, or else with the best row's reason."""
     sightings = sorted(candidate.sightings, key=_order)
-    outline_px, best = candidate.outline_px, sightings[0].marks
+    found_px, best = None, sightings[0].marks
     if candidate.has_body:
         arms = [row.marks for row in candidate.rows if cross(row.marks, best)]
         found_px = fine_outline(networks, photo, candidate.view, [best, *arms[:1]])
-        outline_px = outline_px if found_px is None else found_px
+    outline_px = candidate.outline_px if found_px is None else found_px
     refused, vetoed = [], []
     for sighting in sightings:
-        ruler = _unread(photo, outline_px, candidate.has_body, sighting.marks)
+        ruler = _unread(photo, outline_px, found_px is not None, sighting.marks)
         try:
             if not (profile and profile.marks_mm):
                 return _read_row(photo, candidate, sighting, ruler, profile)

@@ -17,6 +17,7 @@ from .errors import MeasurementError
 from .region import Region, RegionLike, as_region, check_drawn_size, checked_points
 
 _USELESS_RATIO = 4  # of a length's high to its low
+_MAX_DRIFT = 0.03  # the true error may be half as much again
 _CHUNK_POINTS = 2000
 
 
@@ -132,27 +133,31 @@ class Calibration:
         return region
 
     def _sums(self, lines_px: list[Floats]) -> Floats:
-        """The total length and signed area of lines by each map, (2, maps)."""
-        sums = np.zeros((2, len(self.plane.maps)))
+        """The total length and signed area of lines by each map, and last by the best, drifted."""
+        sums = np.zeros((2, len(self.plane.maps) + 1))
         for line_px in lines_px:
             _check_inside(line_px, self.size_px)
             for start in range(0, len(line_px) - 1, _CHUNK_POINTS):
                 u, v = self.plane.to_mm(line_px[start : start + _CHUNK_POINTS + 1]).T
+                u, v = np.c_[u, u[:, 0] + self.plane.drift_mm(u[:, 0])], np.c_[v, v[:, 0]]
                 sums[0] += np.hypot(np.diff(u, axis=0), np.diff(v, axis=0)).sum(axis=0)
                 sums[1] += (u[:-1] * v[1:] - u[1:] * v[:-1]).sum(axis=0) / 2
         return sums
 
     def _summary(self, values: Floats, power: int, depth_mm: float) -> Measurement:
-        """From a value by each map, the best first. `power` is 1 for lengths and 2 for areas."""
+        """From values in the order of `_sums`. `power` is 1 for lengths and 2 for areas."""
         if not 0 <= depth_mm < math.inf:
             raise MeasurementError(f"depth_mm must be 0 or more, not {depth_mm}")
         if np.isnan(values[0]) or np.isnan(values).mean() > 0.025:
             raise MeasurementError("a point lies beyond the horizon of the ruler's plane")
-        ordered = np.sort(values[1:])
+        drift = abs(values[-1] / values[0] - 1) if values[0] else 0
+        if drift > _MAX_DRIFT * power:
+            raise MeasurementError("the ruler is bent, and the points lie past the ticks read")
+        ordered = np.sort(values[1:-1])
         tail = round(0.025 * (len(ordered) + 1))
         depth = depth_mm / self.plane.nearest_mm
-        low = min(ordered[tail - 1], values[0]) * max(1 - depth, 0) ** power
-        high = max(ordered[-tail], values[0]) * (1 + depth) ** power
+        low = min(ordered[tail - 1], values[0]) * max(1 - depth, 0) ** power * (1 - 2 * drift)
+        high = max(ordered[-tail], values[0]) * (1 + depth) ** power * (1 + 2 * drift)
         if not high <= low * _USELESS_RATIO**power:
             raise MeasurementError("the points are too far from the ruler for its scale to hold")
         return Measurement(float(values[0]), float(low), float(high))

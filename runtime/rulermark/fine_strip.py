@@ -29,7 +29,7 @@ class FineStrip:
         s_px = replace(marks.track, span_px=(span_px[0], span_px[1])).columns(pitch_px)
         across_px = marks.tick_vectors(s_px) / TICK_ROWS
         centres_px = marks.track.points(s_px) + across_px * ((_ROWS - 1) / 2 - MIDDLE)
-        picture = photo.level(pitch_px).strip(
+        picture = photo.level(pitch_px, grey=True).strip(
             centres_px, marks.track.direction * pitch_px, across_px, _ROWS
         )
         strip = cls(marks, s_px, picture)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rulermark_geometry.arrays import Bools, Floats, Ints
+from rulermark_geometry.arrays import Bools, Floats, Ints, quantile
 
 from .kinds import RowKind
 from .reasons import Reason, Refusal
@@ -15,9 +15,9 @@ def _excess(lengths: Floats, group: Bools, rest: Bools) -> tuple[float, float]:
     """How much longer one group of ticks is than another, and that in standard errors."""
     if not (group.any() and rest.any()):
         return 0, 0
-    medians = np.median(lengths[group]), np.median(lengths[rest])
+    medians = quantile(lengths[group]), quantile(lengths[rest])
     misses = np.concatenate([lengths[group] - medians[0], lengths[rest] - medians[1]])
-    error = max(1.9 * np.median(np.abs(misses)), 0.03) * np.sqrt(1 / group.sum() + 1 / rest.sum())
+    error = max(1.9 * quantile(np.abs(misses)), 0.03) * np.sqrt(1 / group.sum() + 1 / rest.sum())
     return float(medians[0] - medians[1]), float((medians[0] - medians[1]) / error)
 
 
@@ -42,5 +42,5 @@ def count_levels(kind: RowKind, counts: Ints, lengths: Floats, minors: int) -> i
         return 1
     if not (major.any() and half.any()):
         return 2
-    apart = np.quantile(lengths[major], 0.3) - np.quantile(lengths[half], 0.7)
+    apart = quantile(lengths[major], 0.3) - quantile(lengths[half], 0.7)
     return 3 if apart > _LONGER else 2

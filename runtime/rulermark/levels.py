@@ -31,13 +31,14 @@ class Level:
     def to_stored(self) -> Floats:
         """(2, 3), from the upright photo's pixels."""
         flip = _FLIPS.get(self.orientation)
-        flipped = np.array([flip in (1, -1), flip in (0, -1)])
-        starts_px = flipped * np.subtract(self.size_px, 1) - (self.factor - 1) / 2
-        move = np.column_stack([np.diag(1 - 2 * flipped), starts_px]) / self.factor
-        return np.asarray(move[::-1] if self.orientation >= 5 else move)
+        move = np.zeros((2, 3))
+        for axis, flipped in enumerate((flip in (1, -1), flip in (0, -1))):
+            move[axis, axis] = -1 if flipped else 1
+            move[axis, 2] = flipped * (self.size_px[axis] - 1) - (self.factor - 1) / 2
+        return (move[::-1] if self.orientation >= 5 else move) / self.factor
 
     def strip(self, centres_px: Floats, along_px: Floats, across_px: Floats, rows: int) -> Picture:
-        """See `sample_strip`."""
+        """Of a grey level: see `sample_strip`."""
         move = self.to_stored
         turn = move[:, :2].T
         centres = centres_px @ turn + move[:, 2]

@@ -1,73 +1,21 @@
 """Proposes rows of ticks: the segmenter's bands, as tracks in the photo's pixels."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from rulermark_geometry import measuring_side, min_bounding_quad
-from rulermark_geometry.arrays import Bytes, Floats, Picture
+from rulermark_geometry.arrays import Floats
 from rulermark_geometry.curves import smooth_curve
 
-from .networks import Networks, sigmoid
-from .paper_networks import mask_planes
-from .photo import Photo
-from .preprocess import SEGMENTER_MULTIPLE_PX, SEGMENTER_STRIDE, Plane, segmenter_input
+from .preprocess import SEGMENTER_STRIDE, as_grey
 from .track import Track
+from .views import View
 
 _BAND_FLOOR = 0.25
 _MIN_BAND_CELLS = 6
 _MAX_TRACKS = 5
-
-
-@dataclass(frozen=True, eq=False)
-class View:
-    """What the segmenter saw in one frame."""
-
-    frame: Bytes
-    to_photo: Floats  # (2, 3), from a cell to the photo's pixels
-    body: Picture  # logits
-    band: Picture  # probabilities
-    log_step: Picture  # log2 of frame pixels
-
-    @property
-    def cell_px(self) -> float:
-        return float(np.sqrt(abs(np.linalg.det(self.to_photo[:, :2]))))
-
-    def photo_px(self, cells: Floats) -> Floats:
-        return np.asarray(cells @ self.to_photo[:, :2].T + self.to_photo[:, 2])
-
-    def cells(self, points_px: Floats) -> Floats:
-        return np.asarray(
-            np.linalg.solve(self.to_photo[:, :2], (points_px - self.to_photo[:, 2]).T).T
-        )
-
-    def body_at(self, points_px: Floats) -> Picture:
-        x, y = np.rint(np.clip(self.cells(points_px), 0, np.subtract(self.body.shape[::-1], 1))).T
-        return sigmoid(self.body[y.astype(int), x.astype(int)])
-
-
-def segment(networks: Networks, frame: Bytes, to_photo: Floats) -> View:
-    """Run the segmenter on a frame, given the (2, 3) map from its pixels to the photo's."""
-    if networks.entries["segmenter"].arch == "maskrcnn":
-        planes = mask_planes(networks, frame)
-    else:
-        (planes,) = networks.run("segmenter", segmenter_input(frame))
-    middle = (SEGMENTER_STRIDE - 1) / 2
-    from_cell = np.array([[SEGMENTER_STRIDE, 0, middle], [0, SEGMENTER_STRIDE, middle], [0, 0, 1]])
-    band = sigmoid(planes[Plane.BAND])
-    return View(frame, to_photo @ from_cell, planes[Plane.BODY], band, planes[Plane.STEP])
-
-
-def whole_view(networks: Networks, photo: Photo, side_px: int) -> View:
-    """The whole photo, reduced to about as many pixels as a square of `side_px`."""
-    size_px = np.array(photo.size_px)
-    multiples = np.rint(size_px * side_px / np.sqrt(size_px.prod()) / SEGMENTER_MULTIPLE_PX)
-    width_px, height_px = (np.clip(multiples, 1, 128).astype(int) * SEGMENTER_MULTIPLE_PX).tolist()
-    scales = size_px / (width_px, height_px)
-    frame = photo.level(scales.min() / 1.3).frame((width_px, height_px))
-    return segment(networks, frame, np.column_stack([np.diag(scales), scales / 2 - 0.5]))
 
 
 def _lines(cells: Floats, weights: Floats) -> Iterator[np.ndarray]:
@@ -133,8 +81,7 @@ def body_track(view: View) -> Track | None:
     if contour is None or cv2.contourArea(contour) < 30:
         return None
     quad = (min_bounding_quad(contour[:, 0]) + 0.5) * SEGMENTER_STRIDE - 0.5
-    grey = np.asarray(cv2.cvtColor(view.frame, cv2.COLOR_RGB2GRAY), np.uint8)
-    line = (measuring_side(grey, quad)[1] + 0.5) / SEGMENTER_STRIDE - 0.5
+    line = (measuring_side(as_grey(view.frame), quad)[1] + 0.5) / SEGMENTER_STRIDE - 0.5
     if np.hypot(*(line[1] - line[0])) < 4:
         return None
     cells = np.rint(np.clip(np.linspace(line[0], line[1], 40), 0, np.subtract(mask.shape[::-1], 1)))

@@ -22,6 +22,7 @@ class Architecture(NamedTuple):
 
 ARCHITECTURES = {
     "segmenter": Architecture("segmenter", 3, ("planes",)),
+    "scout": Architecture("scout", 1, ("band",)),
     "marks": Architecture("marks", 2, ("heat", "kinds", "traits")),
     "digits": Architecture("digits", 2, ("heat", "boxes", "symbols", "turns")),
     "outline": Architecture("outline", 4, ("body",)),

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rulermark_geometry.arrays import Bools, Floats, Picture
+from rulermark_geometry.arrays import Bools, Floats, Picture, quantile
 from rulermark_geometry.curves import Curve, smooth_curve
 
 from .kinds import RowKind
@@ -90,7 +90,7 @@ def _look(networks: Networks, photo: Photo, track: Track) -> Marks | None:
     across_px = along_px / STRIP_SQUEEZE
     s_px = track.columns(along_px, 8 * STRIP_STRIDE)
     steps_px = track.direction * along_px, track.normal * across_px
-    strip = photo.level(track.step_px / _PX_PER_STEP).strip(
+    strip = photo.level(track.step_px / _PX_PER_STEP, grey=True).strip(
         track.points(s_px), *steps_px, STRIP_ROWS
     )
     heat, logits, traits = networks.run("marks", strip_input(strip))
@@ -106,7 +106,7 @@ def _look(networks: Networks, photo: Photo, track: Track) -> Marks | None:
     def smooth(values: Floats, gap_steps: float, floor: float) -> Curve:
         return smooth_curve(cells_px, values, gap_steps * track.step_px, floor, 3, weights)[0]
 
-    zoom = float(np.median(traits[Trait.STEP]))
+    zoom = quantile(traits[Trait.STEP])
     offset_px = track.offset(cells_px) + traits[Trait.OFFSET] * 8 * across_px
     tick_px = 8 * 2 ** traits[Trait.LENGTH] * across_px
     tick_px *= 1 if traits[Trait.DOWNWARD] @ weights > 0 else -1
@@ -129,7 +129,7 @@ def _look(networks: Networks, photo: Photo, track: Track) -> Marks | None:
         cells_px,
         smooth(tick_px, np.inf, across_px / 2),
         smooth(traits[Trait.SLANT] / 4 * STRIP_SQUEEZE, np.inf, 0.02),
-        abs(zoom) < 0.4 and np.quantile(np.abs(traits[Trait.OFFSET]), 0.9) < 1 and not runs_out,
+        abs(zoom) < 0.4 and quantile(np.abs(traits[Trait.OFFSET]), 0.9) < 1 and not runs_out,
     )
 
 

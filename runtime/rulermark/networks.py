@@ -62,6 +62,9 @@ class Networks:
             for job, entry in read_manifest(home).items()
         }
         self.entries = {job: entry for job, (_, entry) in found.items()}
+        # The shipped scout would pass over a ruler that only a site's own segmenter knows.
+        homes = {job: home for job, (home, _) in found.items()}
+        self.scouts = "scout" in homes and homes["scout"] == homes["segmenter"]
         self._sessions = {job: _load(*place, threads, providers) for job, place in found.items()}
         self.provider: str = self._sessions["segmenter"].get_providers()[0]
         # DirectML takes one run at a time.

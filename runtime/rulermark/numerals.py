@@ -1,6 +1,5 @@
 """Reads what is printed beside a row: its run of numerals, and its unit legend."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -17,11 +16,12 @@ from .runs import find_run
 from .symbols import Detection, detect_symbols, look_closer
 
 _DIGIT_FLOOR = 0.25
-_LEGEND_FLOOR = 0.5
+_LEGEND_FLOOR, _SURE_LEGEND = 0.5, 0.68
 # In steps from the row: (behind the ticks' roots, towards their tips and beyond).
 _REACH = {RowKind.METRIC: (2, 14), RowKind.EIGHTHS: (2, 9), RowKind.TENTHS: (2, 9)}
 _REACH_BOTH_WAYS = (13, 14)
-_WIDER = 0.6
+_WIDER, _FINER = 0.6, 2
+_WORTH_A_LOOK = 0.008  # of belief in inches
 _MAX_STEPS = 130
 
 
@@ -35,6 +35,10 @@ class Print:
     starts_again: bool = False  # after 9, with no full number between
     legends: dict[str, float] = field(default_factory=dict)  # the belief in each
     at_each_tick: str | None = None  # the legend that every major tick has, as in 1cm 2cm 3cm
+
+    def surely(self, *units: str) -> bool:
+        """Whether a legend names one of these, and is not faint."""
+        return any(self.legends.get(unit, 0) >= _SURE_LEGEND for unit in units)
 
     @property
     def zero(self) -> float | None:
@@ -93,7 +97,7 @@ def cut_print(photo: Photo, row: Row, zoom: float = 1) -> PrintStrip:
     across_px = marks.tick_vectors(s_px) / np.abs(marks.tick(s_px))[:, None] * pitch_px
     tops_px = marks.track.points(s_px) - across_px * behind
     centres_px, along_px = tops_px + across_px * (rows - 1) / 2, marks.track.direction * pitch_px
-    picture = photo.level(pitch_px).strip(centres_px, along_px, across_px, rows)
+    picture = photo.level(pitch_px, grey=True).strip(centres_px, along_px, across_px, rows)
     return PrintStrip(row, picture, s_px, tops_px, across_px)
 
 
@@ -113,30 +117,52 @@ def _read(strip: PrintStrip, found: list[Detection]) -> Print:
     )
 
 
-def _looks(networks: Networks, photo: Photo, row: Row) -> Iterator[Print]:
-    """The usual look; then a closer one for small print, and a wider one for large."""
-    strip = cut_print(photo, row)
-    found = detect_symbols(networks, strip.picture, closely=False)
-    yield _read(strip, found)
-    if (closer := look_closer(networks, strip.picture, found)) is not found:
-        yield _read(strip, closer)
-    strip = cut_print(photo, row, _WIDER)
-    yield _read(strip, detect_symbols(networks, strip.picture, closely=False))
+def _look(networks: Networks, photo: Photo, row: Row, zoom: float) -> Print:
+    strip = cut_print(photo, row, zoom)
+    return _read(strip, detect_symbols(networks, strip.picture, closely=False))
+
+
+def _joined(first: Print, second: Print) -> Print:
+    return replace(
+        max(first, second, key=lambda printed: len(printed.numerals)),
+        starts_again=first.starts_again or second.starts_again,
+        legends=first.legends or second.legends,
+        at_each_tick=first.at_each_tick or second.at_each_tick,
+    )
+
+
+def _enough(printed: Print, row: Row) -> bool:
+    if row.marks.kind in BODILESS_KINDS:
+        return True
+    if row.marks.kind in (*INCH_KINDS, RowKind.SPARSE) and not printed.legends:
+        return False
+    # Single digits may yet turn out to start again, so more of those are wanted.
+    most = 3 if any(numeral.value > 9 for numeral in printed.numerals) else 6
+    return len(printed.numerals) >= min(max(0.55 * np.ptp(row.ticks.values_mm), 3), most)
+
+
+def _unit_in_doubt(printed: Print, row: Row) -> bool:
+    """The legend of a rule in tenths is 2.54 times smaller in the strip than a metric rule's."""
+    marks = row.marks
+    if marks.kind != RowKind.METRIC or printed.surely("mm", "cm") or printed.stride in (10, -10):
+        return False
+    doubt = marks.shares[list(INCH_KINDS)].sum()
+    return bool(doubt > _WORTH_A_LOOK and marks.track.step_px > DIGIT_PX_PER_STEP)
 
 
 def read_print(networks: Networks, photo: Photo, row: Row) -> Print:
-    """It looks again until a run is read."""
-    best = Print()
-    for printed in _looks(networks, photo, row):
-        longer = max(best, printed, key=lambda item: len(item.numerals))
-        at_each_tick = best.at_each_tick or printed.at_each_tick
-        again = best.starts_again or printed.starts_again
-        legends = best.legends or printed.legends
-        best = replace(longer, starts_again=again, legends=legends, at_each_tick=at_each_tick)
-        needs_legend = row.marks.kind in (*INCH_KINDS, RowKind.SPARSE) and not best.legends
-        # Single digits may yet turn out to start again, so more of those are wanted.
-        most = 3 if any(numeral.value > 9 for numeral in best.numerals) else 6
-        enough = len(best.numerals) >= np.clip(0.55 * np.ptp(row.ticks.values_mm), 3, most)
-        if (enough and not needs_legend) or row.marks.kind in BODILESS_KINDS:
-            break
-    return best
+    """The usual look; until a run is read, a closer one for small print, then a wider one."""
+    strip = cut_print(photo, row)
+    found = detect_symbols(networks, strip.picture, closely=False)
+    printed = _read(strip, found)
+    if _unit_in_doubt(printed, row):
+        finer = _look(networks, photo, row, _FINER)
+        printed = replace(_joined(printed, finer), legends=finer.legends or printed.legends)
+    elif (
+        not _enough(printed, row)
+        and (closer := look_closer(networks, strip.picture, found)) is not found
+    ):
+        printed = _joined(printed, _read(strip, closer))
+    if not _enough(printed, row):
+        printed = _joined(printed, _look(networks, photo, row, _WIDER))
+    return printed

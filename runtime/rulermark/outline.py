@@ -9,14 +9,15 @@ import shapely
 from rulermark_geometry import convex_hull
 from rulermark_geometry.arrays import Bools, Floats
 
-from .locate import View
 from .marks import Marks
 from .networks import Networks
 from .photo import Photo
 from .region import filled
 from .surround import COLUMNS, ROWS, cell_centres, outline_input, surround_grid, surround_px
+from .views import View
 
 _FINE = 4  # the outline is traced on logits enlarged this much
+_SEEN_BODY = 0.25
 
 
 def _on_ticks_px(marks: Marks) -> Floats:
@@ -62,13 +63,14 @@ def fine_outline(
     for marks in rows:
         track, tick = marks.track, marks.tick_vectors(marks.present_px).mean(axis=0)
         grid = surround_grid(track, tick)
-        ((logits,),) = networks.run("outline", outline_input(photo.level(track.step_px / 2), grid))
+        ((logits,),) = networks.run("outline", outline_input(photo.level(), grid))
         # The segmenter knows more of the world, and the outline network more of this ruler.
         cells = cv2.transform(cell_centres(grid), cv2.invertAffineTransform(view.to_photo))
         coarse = cv2.remap(
             view.body, cells, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
         )
-        logits = logits + np.clip(coarse, -4, 4)
+        if body_share(view, marks) > _SEEN_BODY:
+            logits = logits + np.clip(coarse, -4, 4)
         logits = np.asarray(cv2.resize(logits, None, fx=_FINE, fy=_FINE), np.float32)
         seeds = np.linspace((0.25 * COLUMNS, ROWS / 2), (0.75 * COLUMNS, ROWS / 2), 40) * _FINE
         for contour in _contours(logits > 0, seeds):

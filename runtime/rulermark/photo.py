@@ -27,6 +27,7 @@ from .extras import require
 from .files import check_length, open_file, starts_as_dicom
 from .jpeg import Jpeg, decode_strictly
 from .levels import Level, upright
+from .preprocess import as_grey
 
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview | Bytes
 
@@ -60,12 +61,16 @@ class Photo:
         level = self.level(1)
         return upright(level.stored, level.orientation)
 
-    def level(self, coarsest_px: float) -> Level:
+    @cached_property
+    def _grey(self) -> Bytes:
+        return as_grey(self.rgb)
+
+    def level(self, coarsest_px: float = math.inf, grey: bool = False) -> Level:
         """The pixels, reduced by at most so much."""
         if not isinstance(self.pixels, Jpeg):
-            return Level(self.pixels, self.size_px)
+            return Level(self._grey if grey else self.pixels, self.size_px)
         with decoding():
-            if (level := self.pixels.level(coarsest_px)) is None:
+            if (level := self.pixels.level(coarsest_px, grey)) is None:
                 raise ValueError("it decodes at one size only")
         return level
 

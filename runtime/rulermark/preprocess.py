@@ -12,6 +12,7 @@ Window = tuple[int, int]
 
 SEGMENTER_STRIDE = 4
 SEGMENTER_MULTIPLE_PX = 32
+SCOUT_STRIDE = 16
 
 STRIP_ROWS = 64
 STRIP_STRIDE = 4
@@ -43,9 +44,21 @@ class Trait(IntEnum):
     DOWNWARD = 4  # 1 when the ticks' tips are below their roots, -1 when above
 
 
+def as_grey(rgb: Bytes) -> Bytes:
+    return np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), np.uint8)
+
+
 def segmenter_input(frame: Bytes) -> Picture:
     """(3, H, W) from an RGB frame whose sides are multiples of SEGMENTER_MULTIPLE_PX."""
-    return np.asarray((frame.transpose(2, 0, 1) - np.float32(116)) / np.float32(58), np.float32)
+    planes = np.array(cv2.split(frame), np.float32)
+    planes -= 116
+    planes /= 58
+    return planes
+
+
+def scout_input(frame: Bytes) -> Picture:
+    """(1, H, W) from an RGB frame whose sides are multiples of SCOUT_STRIDE."""
+    return segmenter_input(as_grey(frame))
 
 
 def paper_input(rgb: Bytes) -> Picture:
@@ -70,17 +83,23 @@ def strip_input(strip: Picture) -> Picture:
 
 def _levelled(strip: Picture, planes: Sequence[tuple[Window, Window, float]]) -> Picture:
     """For each plane: less its mean in one window, over its spread in another, with a floor."""
-    inside = np.isfinite(strip).astype(np.float32)
-    grey = np.nan_to_num(strip)
+    outside = np.isnan(strip)
+    inside = (~outside).astype(np.float32) if outside.any() else None
+    grey = strip if inside is None else np.where(outside, np.float32(0), strip)
 
     def mean(values: Picture, window: Window) -> Picture:
-        return np.asarray(cv2.blur(values, window) / (cv2.blur(inside, window) + 1e-4), np.float32)
+        means = np.asarray(cv2.blur(values, window), np.float32)
+        if inside is not None:
+            means /= cv2.blur(inside, window) + 1e-6
+        return means
 
-    levelled = []
-    for window, energy_window, floor in planes:
-        detail = (grey - mean(grey, window)) * inside
-        levelled.append(detail / np.sqrt(mean(detail * detail, energy_window) + floor**2))
-    return np.stack(levelled)
+    levelled = np.empty((len(planes), *strip.shape), np.float32)
+    for detail, (window, energy_window, floor) in zip(levelled, planes, strict=True):
+        np.subtract(grey, mean(grey, window), out=detail)
+        if inside is not None:
+            detail *= inside
+        detail /= np.sqrt(mean(detail * detail, energy_window) + floor**2)
+    return levelled
 
 
 def digit_input(strip: Picture) -> Picture:

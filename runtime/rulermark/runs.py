@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulermark_geometry.arrays import Floats, Ints
+from rulermark_geometry.arrays import Floats, Ints, quantile
 
 from .symbols import Detection
 
@@ -105,7 +105,7 @@ def _longest(numbers: _Numbers, places: Floats) -> Run | None:
         if longer and _credible(
             scores[members], len(set(steps[lined])), stride, np.ptp(steps[members])
         ):
-            ticks = steps + round(np.median((places - steps)[members]))
+            ticks = steps + round(quantile((places - steps)[members]))
             again = _starts_again(values, ticks, members, stride)
             best = Run(
                 values[members].astype(int).tolist(), boxes[members], ticks[members], stride, again

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import cv2
 import numpy as np
@@ -10,20 +11,23 @@ import numpy as np
 from rulermark_geometry.arrays import Floats
 
 from .kinds import BODILESS_KINDS
-from .locate import View, band_tracks, body_track, whole_view
+from .locate import band_tracks, body_track
 from .marks import Marks
 from .networks import Networks
-from .outline import rough_outline, ticks_hull
+from .outline import body_share, rough_outline, ticks_hull
 from .photo import Photo
 from .preprocess import paper_zoom
 from .refine import Row
+from .scout import scout
 from .sighting import Sighting, sight
 from .track import Track
+from .views import View, around, view_photo
 
 # Four rulers in five show in the first, which costs a third of the second and a ninth of the last.
 _FRAME_SIDES_PX = (288, 480, 864)
 _PROBE_SIDE_PX = 224  # the broad bands of a probe, seen close up, may show only in a smaller one
 _STRONG_BAND = 0.6  # once a row is read, weaker bands are not followed
+_OUTLINED_STEP_PX, _SURROUND_STEPS = 1.5, 50
 
 
 @dataclass(eq=False)
@@ -53,11 +57,9 @@ def _along(track: Track, marks: Marks) -> bool:
     return bool(np.mean((np.abs(off_px) < reach_px) & (s_px > start_px) & (s_px < end_px)) > 0.6)
 
 
-def search(
-    networks: Networks, photo: Photo, side_px: int, vetoed: Sequence[Marks] = ()
-) -> list[Candidate]:
-    """The rulers seen in a frame of one size, less the rows that an earlier frame ruled out."""
-    view = whole_view(networks, photo, side_px)
+def _sightings(
+    networks: Networks, photo: Photo, view: View, vetoed: Sequence[Marks]
+) -> list[Sighting]:
     tracks = band_tracks(view)
     if not tracks and (track := body_track(view)):
         tracks = [(0.0, track)]
@@ -70,16 +72,45 @@ def search(
         sighting = sight(networks, photo, view, track, band)
         if sighting and not any(_along(sighting.marks.track, marks) for marks in known):
             sightings.append(sighting)
+    return sightings
+
+
+def _nearer(networks: Networks, photo: Photo, side_px: int, marks: Marks) -> View | None:
+    """The row's surroundings in a larger frame, if its ruler is too thin to outline in this one."""
+    track, sides_px = marks.track, frame_sides_px(networks, photo.size_px)
+    least_px = _OUTLINED_STEP_PX * math.sqrt(math.prod(photo.size_px)) / track.step_px
+    larger_px = next((side for side in sides_px if side >= least_px), sides_px[-1])
+    if larger_px <= side_px or marks.kind in BODILESS_KINDS:
+        return None
+    ends_px, margin_px = track.points(track.span_px), _SURROUND_STEPS * track.step_px
+    shares = np.vstack([ends_px - margin_px, ends_px + margin_px]) / photo.size_px
+    return view_photo(networks, photo, larger_px, partial(around, shares))
+
+
+def _candidate(view: View, sighting: Sighting) -> Candidate:
+    marks = sighting.marks
+    has_body = marks.kind not in BODILESS_KINDS or sighting.body > 0.5
+    outline_px = rough_outline(view, marks) if has_body else ticks_hull(marks)
+    return Candidate(view, outline_px, has_body, [sighting])
+
+
+def search(
+    networks: Networks, photo: Photo, side_px: int, vetoed: Sequence[Marks] = ()
+) -> list[Candidate]:
+    """The rulers seen in a frame of one size, less the rows that an earlier frame ruled out."""
+    scouted = networks.scouts and side_px > _FRAME_SIDES_PX[0]
+    view = view_photo(networks, photo, side_px, partial(scout, networks) if scouted else None)
+    sightings = _sightings(networks, photo, view, vetoed)
     candidates: list[Candidate] = []
     for sighting in sorted(sightings, key=lambda s: (not s.confirmed, -s.length_px)):
         marks = sighting.marks
-        home = next((candidate for candidate in candidates if candidate.holds(marks)), None)
-        if home:
+        if home := next((candidate for candidate in candidates if candidate.holds(marks)), None):
             home.sightings.append(sighting)
+        elif sighting.confirmed and (near := _nearer(networks, photo, side_px, marks)):
+            body = max(sighting.body, body_share(near, marks))
+            candidates.append(_candidate(near, replace(sighting, body=body)))
         elif sighting.confirmed:
-            has_body = sighting.body > (0.5 if marks.kind in BODILESS_KINDS else 0.25)
-            outline_px = rough_outline(view, marks) if has_body else ticks_hull(marks)
-            candidates.append(Candidate(view, outline_px, has_body, [sighting]))
+            candidates.append(_candidate(view, sighting))
     return candidates
 
 

@@ -8,7 +8,6 @@ from functools import cache, partial
 import numpy as np
 
 from .kinds import BODILESS_KINDS, Rank, RowKind
-from .locate import View
 from .marks import Marks, read_marks
 from .networks import Networks
 from .numerals import Print, read_print
@@ -17,6 +16,7 @@ from .photo import Photo
 from .reasons import Reason, Refusal
 from .refine import Row, refine
 from .track import Track
+from .views import View
 
 _WORTH_ZOOMING = 0.45
 _ZOOMS = (1, 2.4, 0.45)

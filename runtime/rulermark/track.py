@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,13 +27,20 @@ class Track:
         straight = Curve(np.array([0.0, 1.0]), np.zeros(2))
         return cls(start_px, (end_px - start_px) / length_px, straight, (0, length_px), step_px)
 
+    @cached_property
+    def _axes(self) -> Floats:
+        dx, dy = self.direction.tolist()
+        return np.array([[dx, dy], [-dy, dx]])
+
     @property
     def normal(self) -> Floats:
-        return np.array([-self.direction[1], self.direction[0]])
+        return np.asarray(self._axes[1])
 
     def points(self, s_px: ArrayLike) -> Floats:
-        along = np.outer(np.asarray(s_px), self.direction)
-        return np.asarray(self.origin_px + along + np.outer(self.offset(s_px), self.normal))
+        places_px = np.ravel(s_px)
+        return np.asarray(
+            np.array([places_px, self.offset(places_px)]).T @ self._axes + self.origin_px
+        )
 
     def locate(self, points_px: Floats) -> tuple[Floats, Floats]:
         """The s of (N, 2) points, and their signed distances from the row."""

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import cv2
 import numpy as np
 import pytest
@@ -14,10 +16,29 @@ from rulermark_geometry.valleys import tick_valleys
 def test_valleys_match_scipy(seed):
     profile = np.random.default_rng(seed).integers(0, 12, 300) * 10.0  # with flats and ties
     peaks, found = find_peaks(-profile, prominence=30, width=0)
+    new = [True] + [profile[a:b].max() >= profile[a] + 30 for a, b in pairwise(peaks)]
     places, depths = find_valleys(profile)
-    assert depths == pytest.approx(found["prominences"])
-    assert places == pytest.approx((found["left_ips"] + found["right_ips"]) / 2)
+    assert depths == pytest.approx(found["prominences"][new])
+    assert places == pytest.approx((found["left_ips"] + found["right_ips"])[new] / 2)
     assert len(peaks) > 30
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_valleys_within_a_reach_and_between_gaps_match_scipy(seed):
+    rng = np.random.default_rng(seed)
+    parts, reach = [rng.normal(0, 30, rng.integers(1, 90)) for _ in range(5)], seed // 2 + 1
+    true = [find_peaks(-part, prominence=20, wlen=2 * reach + 1)[1] for part in parts]
+    _, depths = find_valleys(np.concatenate([[*part, np.nan] for part in parts]), 20, reach)
+    assert depths == pytest.approx(np.concatenate([found["prominences"] for found in true]))
+
+
+@pytest.mark.parametrize("min_depth", [0, -1, np.nan, 1e-300, 30, np.inf])
+def test_any_numbers_give_valleys_inside_the_profile(min_depth):
+    rng = np.random.default_rng(0)
+    for _ in range(300):
+        profile = rng.choice([0, 1, 50, 1e30, -1e30, 1e308, np.inf, -np.inf, np.nan], 12)
+        places, _ = find_valleys(profile, min_depth, rng.choice([None, 0, 2]))
+        assert not ((places < 0) | (places > 11)).any()
 
 
 @pytest.mark.parametrize("profile", [[], [1], [1, 0], [5, 5, 5], [np.nan] * 4, [90, np.nan, 0, 90]])
@@ -81,11 +102,11 @@ def test_measuring_side_is_the_one_with_ticks(degrees):
 
 
 def test_a_strip_matches_opencv_and_is_nan_outside():
-    image = np.random.default_rng(0).integers(0, 256, (60, 80, 3), np.uint8)
+    image = np.random.default_rng(0).integers(0, 256, (60, 80), np.uint8)
     along, across = np.array([0.8, 0.6]), np.array([-0.6, 0.8])
     centres = (20, 10) + np.arange(100)[:, None] * along
     strip = sample_strip(image, centres, along, across, 5)
-    grey = cv2.cvtColor(image.astype(np.float32), cv2.COLOR_RGB2GRAY)
+    grey = image.astype(np.float32)
     grid = (centres + np.arange(-2, 3)[:, None, None] * across).astype(np.float32)
     assert strip[:, :60] == pytest.approx(
         cv2.remap(grey, grid, None, cv2.INTER_LINEAR)[:, :60], abs=6
@@ -105,6 +126,6 @@ def test_tracing_finds_ends_and_lean():
     assert traces.slopes == pytest.approx([slope for *_, slope in ticks], abs=0.01)
 
 
-def test_only_an_rgb_image_is_sampled():
+def test_only_a_grey_image_is_sampled():
     with pytest.raises(ValueError, match="uint8 image"):
-        sample_strip(np.zeros((9, 9), np.uint8), np.ones((1, 2)), np.ones(2), np.ones(2), 1)
+        sample_strip(np.zeros((9, 9, 3), np.uint8), np.ones((1, 2)), np.ones(2), np.ones(2), 1)

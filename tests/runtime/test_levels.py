@@ -29,12 +29,12 @@ def test_a_reduced_photo_is_sampled_at_the_same_places(orientation, factor):
     spot = 255 * np.exp(-((x - 77.0) ** 2 + (y - 140.0) ** 2) / 200)
     data = saved(np.dstack([spot] * 3).astype(np.uint8), orientation)
     expected = np.asarray(ImageOps.exif_transpose(Image.open(io.BytesIO(data))))[..., 0]
-    level = load_photo(data).level(factor)
+    level = load_photo(data).level(factor, grey=True)
     assert (level.factor, level.size_px) == (factor, expected.shape[::-1])
     rows, columns = expected.shape
     centres_px = np.c_[np.arange(columns), np.full(columns, (rows - 1) / 2)]
     sampled = np.nan_to_num(level.strip(centres_px, np.array([1, 0]), np.array([0, 1]), rows))
-    framed = level.frame(level.size_px)[..., 0]
+    framed = level.frame(level.size_px)
 
     def centre_px(picture):
         moments = cv2.moments(np.maximum(picture.astype(np.float32) - 20, 0))
@@ -49,7 +49,7 @@ def test_a_large_jpeg_is_read_as_well_at_half_size(reader, assets):
     photo = load_photo(saved(np.rot90(shot.scene.image), 6))
     ends_px, true_mm = shot.span(shot.scene.face.rows[0])
     assert reader.read(photo).calibration.length(ends_px).value == pytest.approx(true_mm, rel=0.002)
-    assert list(photo.pixels._decoded) == [2]
+    assert {factor for factor, _ in photo.pixels._decoded} == {2}
 
 
 @pytest.mark.usefixtures("early_reduction")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rulermark.kinds import SYMBOLS
-from rulermark.preprocess import DIGIT_PX_PER_STEP, DIGIT_STRIDE, digit_input
+from rulermark.preprocess import DIGIT_PX_PER_STEP, DIGIT_STRIDE, as_grey, digit_input
 from rulermark_geometry.arrays import Floats, Picture
 from rulermark_geometry.sampling import sample_strip
 
@@ -16,7 +16,7 @@ from .rows import level_pose
 
 _ROWS, _COLUMNS = 80, 160
 _CROPS_PER_SCENE = 2
-_SHARES = SHARES | {"inch": 8, "sticker": 22, "inch-sticker": 4, "hundredths": 2, "probe": 0}
+_SHARES = SHARES | {"inch": 14, "sticker": 22, "inch-sticker": 4, "hundredths": 2, "probe": 0}
 _LEGIBLE_PX = 6.0  # the height below which a glyph is neither demanded nor held against
 
 
@@ -92,7 +92,7 @@ def strip_with_truth(
     steps = np.stack([along_px, across_px], axis=1)
     origin_px = (np.subtract(size_px, 1) - steps @ (columns - 1, rows - 1)) / 2
     centres_px = origin_px + across_px * (rows - 1) / 2 + np.outer(np.arange(columns), along_px)
-    strip = sample_strip(scene.image, centres_px, along_px, across_px, rows)
+    strip = sample_strip(as_grey(scene.image), centres_px, along_px, across_px, rows)
     to_strip = np.linalg.inv(steps) @ np.column_stack([np.eye(2), -origin_px])
     return strip, _printed(scene, to_strip)
 

@@ -11,6 +11,7 @@ from rulermark.preprocess import (
     STRIP_SQUEEZE,
     STRIP_STRIDE,
     Trait,
+    as_grey,
     strip_input,
 )
 from rulermark_geometry.arrays import Floats, Picture
@@ -116,7 +117,7 @@ def sample(rng: Chance, assets: Assets) -> tuple[Picture, ...]:
     y_px = (size_px[1] - 1) / 2
     centres_px = np.stack([x_px, np.full(COLUMNS, y_px - cut_px)], 1)
     steps_px = np.array([along_px, 0]), np.array([0, across_px])
-    strip = sample_strip(scene.image[cut_px:], centres_px, *steps_px, STRIP_ROWS)
+    strip = sample_strip(as_grey(scene.image)[cut_px:], centres_px, *steps_px, STRIP_ROWS)
     to_strip = np.array(
         [
             [1 / along_px, 0, -x_px[0] / along_px],

@@ -21,9 +21,11 @@ _PIXELS_PER_SAMPLE = 192 * 192
 _PX_PER_MM = {"comb": (7, 55), "reticle": (9, 60), "probe": (3, 22), "tape": (1.2, 12)}
 
 
-def scene(rng: Chance, assets: Assets, size_px: tuple[int, int]) -> Scene:
+def scene(
+    rng: Chance, assets: Assets, size_px: tuple[int, int], no_ruler_share: float = 0.15
+) -> Scene:
     staging = Staging(blur_px=1.0)
-    if rng.hit(0.15):
+    if rng.hit(no_ruler_share):
         pose = random_pose(rng, size_px, (0, 0), 3)
         return stage(rng, assets, None, pose, replace(staging, lookalikes=1.0, sheets=0.7))
     family, face = assets.face(rng, SHARES)

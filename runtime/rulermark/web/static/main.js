@@ -80,7 +80,7 @@ function open(key) {
 }
 
 const showWaiting = () =>
-  setWork(null, "Reading the photos…", "The first one after installing takes about half a minute.");
+  setWork(null, "Reading the photos…", "The first one after installing takes up to half a minute.");
 
 function openFirst() {
   if (list.photos.length) return open(list.photos[0].key);

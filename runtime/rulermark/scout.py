@@ -1,0 +1,31 @@
+"""Picks the parts of a large frame that are worth the segmenter's time."""
+
+import cv2
+import numpy as np
+
+from rulermark_geometry.arrays import Bytes
+
+from .networks import Networks
+from .preprocess import SCOUT_STRIDE, SEGMENTER_MULTIPLE_PX, scout_input
+from .views import Window
+
+_FLOOR = -2.0  # a logit
+_MARGIN_CELLS = 2
+
+
+def scout(networks: Networks, frame: Bytes) -> list[Window]:
+    """Windows round all that may be a row."""
+    ((logits,),) = networks.run("scout", scout_input(frame))
+    fold = SEGMENTER_MULTIPLE_PX // SCOUT_STRIDE
+    cells = logits.reshape(len(logits) // fold, fold, -1, fold).max(axis=(1, 3)) > _FLOOR
+    wanted = cv2.dilate(cells.astype(np.uint8), np.ones((2 * _MARGIN_CELLS + 1,) * 2))
+    while True:  # boxes that meet become one
+        boxes = cv2.connectedComponentsWithStats(wanted)[2][1:]
+        if (boxes[:, 2] * boxes[:, 3] == boxes[:, 4]).all():
+            break
+        for x, y, width, height, _ in boxes:
+            wanted[y : y + height, x : x + width] = 1
+    return [
+        (x, y, x + width, y + height)
+        for x, y, width, height, _ in (boxes * SEGMENTER_MULTIPLE_PX).tolist()
+    ]
