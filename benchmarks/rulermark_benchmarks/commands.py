@@ -96,9 +96,9 @@ def latency(options: argparse.Namespace) -> Tables:
     cold = startup.startup_table(photos, min(repeats, 5), options.threads, options.device)
     beside = rivals.geometry_table(min(repeats, 5))
     if options.paper_models:
-        data = latency.rendered_photo(load_assets(options, 0), "tapes", options.seed, 2)
-        rgb = load_photo(data).rgb
-        beside += rivals.networks_table(reader, rgb, options.paper_models, options.threads)
+        assets, seeds = load_assets(options, 0), range(options.seed, options.seed + 21)
+        tapes = [load_photo(latency.rendered_photo(assets, "tapes", s, 2)).rgb for s in seeds]
+        beside += rivals.networks_table(reader, tapes, options.paper_models, options.threads)
     return tables | {"A new process": cold, "Beside other ways": beside}
 
 

@@ -16,7 +16,7 @@ import cpuinfo
 import cv2
 import numpy as np
 
-from rulermark import Reader, assess, reader, search, sighting
+from rulermark import Reader, assess, frames, reader, sighting
 from rulermark_export.render.scene import Assets
 from rulermark_export.render.suites import shoot
 from rulermark_export.tables import Table, quantile
@@ -25,10 +25,10 @@ from .timing import in_turns, time_ms
 
 STAGES = {
     "decode": (reader, "load_photo"),
-    "locate": (search, "view_photo"),
+    "locate": (frames, "view_photo"),
     "marks": (sighting, "read_marks"),
     "valleys": (sighting, "refine"),
-    "outline": (assess, "fine_outline"),
+    "outline": (assess, "trace_body"),  # what it adds to the digits, which are read meanwhile
     "digits": (sighting, "read_print"),
     "pose": (assess, "fit_plane"),
 }
@@ -59,20 +59,23 @@ def rendered_photos(assets: Assets, seed: int, megapixels: Sequence[float]) -> d
 def _stages_ms(read: Callable[[], object], repeats: int) -> dict[str, Sequence[float]]:
     spent_ms: dict[str, list[float]] = defaultdict(lambda: [0.0] * repeats)
 
+    def staged_ms() -> float:
+        return sum(spent_ms[name][repeat] for name in STAGES)
+
     def timed(name: str, function: Callable[..., Any], *arguments: Any) -> Any:
-        start_s = perf_counter()
+        start_s, inner_ms = perf_counter(), staged_ms()
         try:
             return function(*arguments)
         finally:
-            spent_ms[name][repeat] += (perf_counter() - start_s) * 1000
+            inner_ms = staged_ms() - inner_ms
+            spent_ms[name][repeat] += (perf_counter() - start_s) * 1000 - inner_ms
 
     with ExitStack() as stack:
         for name, (module, attribute) in STAGES.items():
             wrapped = partial(timed, name, getattr(module, attribute))
             stack.enter_context(patch.object(module, attribute, wrapped))
         for repeat in range(repeats):
-            spent_ms["other"][repeat] = time_ms(read)
-            spent_ms["other"][repeat] -= sum(spent_ms[name][repeat] for name in STAGES)
+            spent_ms["other"][repeat] = time_ms(read) - staged_ms()
     return {name: spent_ms[name] for name in (*STAGES, "other")}
 
 

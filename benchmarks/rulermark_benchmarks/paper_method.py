@@ -7,15 +7,16 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from rulermark.frames import views
 from rulermark.kinds import SYMBOLS
 from rulermark.networks import Networks
 from rulermark.numerals import cut_print
-from rulermark.paper_networks import digit_boxes, ruler_mask
+from rulermark.paper_networks import digit_boxes
 from rulermark.photo import Photo
-from rulermark.preprocess import paper_zoom
-from rulermark.search import frame_sides_px, search
+from rulermark.preprocess import as_grey, paper_zoom
+from rulermark.search import search
 from rulermark.symbols import detect_symbols
-from rulermark.views import view_photo
+from rulermark.views import View
 from rulermark_geometry import find_valleys, measuring_side, min_bounding_quad
 from rulermark_geometry.arrays import Bytes, Floats
 
@@ -34,15 +35,10 @@ def _resized(photo: Photo, short_side_px: int) -> tuple[Bytes, Floats]:
     return np.asarray(frame, np.uint8), photo.size_px / size_px
 
 
-def segment_ruler(networks: Networks, photo: Photo) -> Floats | None:
+def segment_ruler(photo: Photo, view: View) -> Floats | None:
     """Section II.A: the outline of the one best mask, by the segmenter alone."""
-    if short_side_px := networks.entries["segmenter"].short_side_px:
-        frame, scales = _resized(photo, short_side_px)
-        belief = ruler_mask(networks, frame) - 0.5
-    else:
-        belief = view_photo(networks, photo, frame_sides_px(networks, photo.size_px)[0]).body
-        scales = np.divide(photo.size_px, belief.shape[::-1])
-    mask = (cv2.resize(belief, None, fx=4, fy=4) > 0).astype(np.uint8)
+    scales = np.divide(photo.size_px, view.body.shape[::-1])
+    mask = (cv2.resize(view.body, None, fx=4, fy=4) > 0).astype(np.uint8)
     contours = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
     contour = max(contours, key=cv2.contourArea, default=None)
     if contour is None or cv2.contourArea(contour) < 1e-3 * mask.size:
@@ -50,7 +46,7 @@ def segment_ruler(networks: Networks, photo: Photo) -> Floats | None:
     return np.asarray((contour[:, 0] + 0.5) * scales / 4 - 0.5)
 
 
-def detect_digits(networks: Networks, photo: Photo) -> list[Box]:
+def detect_digits(networks: Networks, photo: Photo, view: View) -> list[Box]:
     """In the photo's pixels, the surest first. The compact detector needs a row to look along."""
     found = []
     if short_side_px := networks.entries["digits"].short_side_px:
@@ -58,7 +54,7 @@ def detect_digits(networks: Networks, photo: Photo) -> list[Box]:
         for box, score, index in zip(*digit_boxes(networks, frame), strict=True):
             found.append(Box(SYMBOLS[index], (box + 0.5) * np.tile(scales, 2) - 0.5, float(score)))
     else:
-        candidates = search(networks, photo, frame_sides_px(networks, photo.size_px)[0])
+        candidates = search(networks, photo, view)
         for row in [row for candidate in candidates for row in candidate.rows][:1]:
             strip = cut_print(photo, row)
             for item in detect_symbols(networks, strip.picture):
@@ -97,7 +93,8 @@ class PaperReading:
 
 
 def read_as_the_paper(networks: Networks, photo: Photo) -> PaperReading:
-    outline_px, digits = segment_ruler(networks, photo), detect_digits(networks, photo)
+    view = next(views(networks, photo))
+    outline_px, digits = segment_ruler(photo, view), detect_digits(networks, photo, view)
     if outline_px is None:
         return PaperReading(None, digits)
     by_digits = [
@@ -106,7 +103,7 @@ def read_as_the_paper(networks: Networks, photo: Photo) -> PaperReading:
     ]
     # Sections II.C and II.D. The geometry's default thresholds, 10 and 30, are the paper's.
     quad_px = min_bounding_quad(outline_px)
-    grey = np.asarray(cv2.cvtColor(photo.rgb, cv2.COLOR_RGB2GRAY), np.uint8)
+    grey = as_grey(photo.rgb)
     side_px, line_px = measuring_side(grey, quad_px, about_median=True)
     points_px = np.linspace(line_px[0], line_px[1], int(math.dist(*line_px)) + 2)
     x, y = np.rint(np.clip(points_px, 0, np.subtract(photo.size_px, 1))).astype(int).T

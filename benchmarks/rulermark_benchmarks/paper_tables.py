@@ -99,14 +99,14 @@ def _confusion(method: str, pairs: list[Pair]) -> dict[str, object]:
 
 
 def _digits(method: str, pairs: list[Pair]) -> dict[str, object]:
-    """The numerals at the ticks count. Other print, as in the paper, was never to be found."""
+    """Whole numerals at the ticks count. Other print counts neither for nor against."""
     tally = Tally()
     for pair in pairs:
         wanted: list[Box] = []
         others: list[Box] = []
-        for s in pair.label.symbols:
+        for s in (*pair.label.symbols, *pair.label.cut_symbols):
             box = Box(s.symbol, np.concatenate([np.min(s.box_px, 0), np.max(s.box_px, 0)]))
-            (wanted if s.numeral else others).append(box)
+            (wanted if s.numeral and s in pair.label.symbols else others).append(box)
         found = pair.theirs.digits
         if method == _THEIRS:
             found = kept_digits(found, pair.theirs.outline_px)

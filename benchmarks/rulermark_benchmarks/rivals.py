@@ -76,19 +76,18 @@ def _each(find: Callable[[Floats], object], profiles: Floats) -> None:
         find(profile)
 
 
-def networks_table(reader: Reader, rgb: Bytes, folder: Path, threads: int | None) -> Table:
-    """A whole read, beside the two networks alone, at the paper's input sizes."""
+def networks_table(reader: Reader, photos: list[Bytes], folder: Path, threads: int | None) -> Table:
+    """The median of whole reads, beside the two networks alone, at the paper's input sizes."""
     networks = Networks(folder, threads)
     if not {"maskrcnn", "retinanet"} <= {entry.arch for entry in networks.entries.values()}:
         raise InputError(f"{folder} must hold an exported maskrcnn and retinanet")
+    rgb = photos[0]
     zooms = (paper_zoom(rgb.shape[:2], side_px) for side_px in _PAPER_SIDES_PX)
     small, large = (np.asarray(cv2.resize(rgb, None, fx=z, fy=z), np.uint8) for z in zooms)
 
     def theirs() -> object:
         return ruler_mask(networks, small), digit_boxes(networks, large)
 
-    def ours() -> object:
-        return [reader.read(rgb) for _ in range(10)]
-
-    ours_ms, theirs_ms = np.median(in_turns(3, ours, theirs), axis=1) / (10, 1)
-    return [_figures("a decoded 2 MP photo", "Mask R-CNN and RetinaNet", ours_ms, theirs_ms)]
+    theirs_ms, *ours_ms = in_turns(5, theirs, *(partial(reader.read, rgb) for rgb in photos))
+    medians_ms = float(np.median(ours_ms)), float(np.median(theirs_ms))
+    return [_figures(f"{len(photos)} decoded 2 MP photos", "Mask R-CNN and RetinaNet", *medians_ms)]

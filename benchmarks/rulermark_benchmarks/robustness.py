@@ -9,7 +9,7 @@ from unittest.mock import patch
 import cv2
 import numpy as np
 
-from rulermark import Reader, assess, refine, sighting
+from rulermark import Reader, assess, decimal_inches, refine, sighting
 from rulermark.edges import OtherRows
 from rulermark.numerals import Print
 from rulermark.photo import Photo, load_photo
@@ -80,10 +80,15 @@ def cues(reader: Reader, folder: Path, outcomes: Sequence[Outcome]) -> Table:
 
 
 def curve(reader: Reader, folder: Path, labels: Sequence[Label]) -> Table:
-    """Answered against wrong, by the agreement asked of marks and valleys."""
+    """Answered against wrong, as each of the two main thresholds is moved alone."""
     rows: Table = []
     rulers = [label for label in labels if label.kind == "ruler"]
-    for threshold in (0.35, 0.5, 0.65, 0.8, 0.95):
-        with patch.object(refine, "MIN_AGREEMENT", threshold):
-            rows.append({"least agreement": threshold} | _brief(read_all(reader, folder, rulers)))
+    for title, module, name, values in (
+        ("least agreement", refine, "MIN_AGREEMENT", (0.35, 0.65, 0.8, 0.95)),
+        ("most doubt", decimal_inches, "DOUBT_START_HIDDEN", (0.5, 0.2, 0.08, 0.03, 0.01)),
+    ):
+        for value in values:
+            with patch.object(module, name, value):
+                figures = _brief(read_all(reader, folder, rulers))
+            rows.append({"threshold": title, "value": value} | figures)
     return rows

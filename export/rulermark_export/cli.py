@@ -39,13 +39,17 @@ def _parser() -> argparse.ArgumentParser:
     for command in (render, export, tune):
         command.add_argument("folder", type=Path, help="to write to")
     for command in (fit, export):
-        help_text = "compact: each of the first four"
+        help_text = "compact: each of the first five"
         choices = (*_ARCHITECTURES, "compact")
         command.add_argument("--arch", choices=choices, required=True, help=help_text)
         command.add_argument("--run", type=Path, default=Path("runs"), help="checkpoints and logs")
 
     add = render.add_argument
-    add("--suite", choices=("tapes", "families", "no-ruler", "site"), default="families")
+    add(
+        "--suite",
+        choices=("tapes", "families", "decimal-inches", "no-ruler", "site"),
+        default="families",
+    )
     add("--count", type=_COUNT, default=20)
     add("--size", type=_COUNT, nargs=2, default=(1280, 960), metavar=("W", "H"))
 

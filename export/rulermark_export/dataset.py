@@ -11,10 +11,18 @@ import shapely
 from rulermark.files import write_atomically
 from rulermark.kinds import SYMBOLS
 
+from .render.face import Floats, Symbol
 from .render.scene import Assets
 from .render.suites import Shot, shoot
 
 LABELS_VERSION = 1
+
+
+def _printed(symbols: list[tuple[Symbol, Floats]]) -> list[dict[str, Any]]:
+    return [
+        {"symbol": SYMBOLS[s.index], "box_px": box_px.round(2).tolist(), "numeral": s.numeral}
+        for s, box_px in symbols
+    ]
 
 
 def label_of(shot: Shot) -> dict[str, Any]:
@@ -40,10 +48,8 @@ def label_of(shot: Shot) -> dict[str, Any]:
         "mm": span[1],
         "outline": max(contours, key=cv2.contourArea)[:, 0].tolist() if contours else [],
         "ticks": rows,
-        "symbols": [
-            {"symbol": SYMBOLS[s.index], "box_px": box_px.round(2).tolist(), "numeral": s.numeral}
-            for s, box_px in shot.symbols()
-        ],
+        "symbols": _printed(shot.symbols()),
+        "cut_symbols": _printed(shot.symbols(cut=True)),
         "lesion": [] if shot.lesion_mm is None else pose.project(shot.lesion_mm).tolist(),
         "lesion_mm2": None if shot.lesion_mm is None else shapely.Polygon(shot.lesion_mm).area,
         "pose": {

@@ -30,6 +30,7 @@ class Label:
     mm: float = 0  # between them
     outline: tuple[Point, ...] = ()
     symbols: tuple[PrintedSymbol, ...] = ()
+    cut_symbols: tuple[PrintedSymbol, ...] = ()  # partly hidden
     source: str = ""
     lesion: tuple[Point, ...] = ()
     lesion_mm2: float | None = None

@@ -50,11 +50,10 @@ class Recipe:
 
 _COMPACT = {
     "segmenter": Recipe(Segmenter, segmenter.batch, 16, 12500, 1.5e-3),
-    "scout": Recipe(lambda _: Scout(), scout.batch, 32, 7000, 4e-3),
-    # Twice as long, with more decimal inches, it read rendered rulers better and real ones worse.
-    "marks": Recipe(lambda _: MarkNetwork(), marks.batch, 24, 13000, 4e-3),
+    "scout": Recipe(lambda _: Scout(), scout.batch, 32, 14000, 4e-3),
+    "marks": Recipe(lambda _: MarkNetwork(), marks.batch, 24, 24000, 4e-3),
     "outline": Recipe(lambda _: OutlineNetwork(), outline.batch, 16, 6500, 4e-3, any_size=False),
-    "digits": Recipe(lambda _: DigitDetector(), digits.batch, 24, 26000, 4e-3),
+    "digits": Recipe(lambda _: DigitDetector(), digits.batch, 24, 37000, 4e-3),
 }
 
 

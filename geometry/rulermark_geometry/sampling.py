@@ -46,19 +46,25 @@ def _sample(
         top = -min(yi, 0) * (taps[0] - 1) - min(yj, 0) * (taps[1] - 1)
         right = (width - 1) * one - max(xi, 0) * (taps[0] - 1) - max(xj, 0) * (taps[1] - 1)
         bottom = (height - 1) * one - max(yi, 0) * (taps[0] - 1) - max(yj, 0) * (taps[1] - 1)
+        dx, dy, first, last = taps[1] * xj, taps[1] * yj, rows, 0
         for row in range(rows):
-            if left <= x < right and top <= y < bottom:
-                total = 0
-                for j in range(taps[1]):
-                    tx, ty = x + j * xj, y + j * yj
-                    for _ in range(taps[0]):
-                        if coarse:
-                            total += _nearest(pixels, width, tx + one // 2, ty + one // 2)
-                        else:
-                            total += _between(pixels, width, tx, ty)
-                        tx, ty = tx + xi, ty + yi
-                strip[row, column] = total * scale
-            x, y = x + taps[1] * xj, y + taps[1] * yj
+            if left <= x + row * dx < right and top <= y + row * dy < bottom:
+                first, last = min(first, row), row + 1
+        if first == rows:
+            continue
+        totals = np.zeros(last - first, np.int64)
+        for tap in range(taps[0] * taps[1]):
+            i, j = tap % taps[0], tap // taps[0]
+            tx, ty = x + first * dx + i * xi + j * xj, y + first * dy + i * yi + j * yj
+            if coarse:
+                tx, ty = tx + one // 2, ty + one // 2
+                for row in range(len(totals)):
+                    totals[row] += _nearest(pixels, width, tx + row * dx, ty + row * dy)
+            else:
+                for row in range(len(totals)):
+                    totals[row] += _between(pixels, width, tx + row * dx, ty + row * dy)
+        for row, total in enumerate(totals):
+            strip[first + row, column] = total * scale
     return strip
 
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import shapely
@@ -14,15 +15,16 @@ from rulermark_geometry.side import nearest_side
 from .calibration import Calibration, UnitSource
 from .cues import Cues
 from .edges import check_other_rows, cross
-from .kinds import BODILESS_KINDS, Rank, RowKind
+from .kinds import Rank, RowKind
 from .marks import Marks
+from .meanwhile import meanwhile
 from .networks import Networks
 from .numerals import Print
 from .outline import fine_outline
 from .photo import Photo
 from .profiles import Profile
 from .reasons import Reason, Refusal, Veto
-from .refine import Row, refine
+from .refine import Row
 from .results import Ruler, Scales
 from .search import Candidate
 from .sighting import Sighting
@@ -142,16 +144,18 @@ def _read_row(
         major_mm, source = length_mm / float(np.ptp(side)), UnitSource.PROFILE
     ruler = _with_print(ruler, row, cues.printed, major_mm)
     spans = tuple(others.spans(major_mm))
-    ticks = row.ticks.scaled(major_mm)
-    if row.marks.kind in BODILESS_KINDS and candidate.has_body:
-        # It was taken for a reticle, square to the lens. On a rule, that tilt is not known.
-        ticks = replace(ticks, direction_weights=np.zeros(len(ticks.values_mm)))
-        if row.marks.kind == RowKind.COMB and major_mm == 10:
-            # A steep tilt makes a rule look like a comb, so its ticks' lean must be measured.
-            leaning = refine(photo, replace(row.marks, kind=RowKind.METRIC))
-            ruler = _with_print(ruler, leaning, cues.printed, major_mm)
-            ticks = leaning.ticks.scaled(major_mm)
-    return _calibrate(photo, ruler, ticks, spans, source, profile)
+    return _calibrate(photo, ruler, row.ticks.scaled(major_mm), spans, source, profile)
+
+
+def trace_body(
+    networks: Networks, photo: Photo, candidate: Candidate, best: Sighting
+) -> Floats | None:
+    """The outline. With a core to spare, the best row's print is read in the meantime."""
+    if not candidate.has_body:
+        return None
+    arms = [row.marks for row in candidate.rows if cross(row.marks, best.marks)]
+    trace = partial(fine_outline, networks, photo, candidate.view, [best.marks, *arms[:1]])
+    return trace() if networks.threads == 1 else meanwhile(trace, best.printed)
 
 
 def assess(
@@ -159,10 +163,7 @@ def assess(
 ) -> Assessment:
     """By the first of its rows that gives a scale, or else with the best row's reason."""
     sightings = sorted(candidate.sightings, key=_order)
-    found_px, best = None, sightings[0].marks
-    if candidate.has_body:
-        arms = [row.marks for row in candidate.rows if cross(row.marks, best)]
-        found_px = fine_outline(networks, photo, candidate.view, [best, *arms[:1]])
+    found_px = trace_body(networks, photo, candidate, sightings[0])
     outline_px = candidate.outline_px if found_px is None else found_px
     refused, vetoed = [], []
     for sighting in sightings:

@@ -13,7 +13,7 @@ from .preprocess import SEGMENTER_STRIDE, as_grey
 from .track import Track
 from .views import View
 
-_BAND_FLOOR = 0.25
+_BAND_FLOOR, _LEAST_STRENGTH = 0.25, 0.33
 _MIN_BAND_CELLS = 6
 _MAX_TRACKS = 5
 
@@ -70,7 +70,8 @@ def band_tracks(view: View) -> list[tuple[float, Track]]:
         for line in _lines(cells, weights):
             if len(line) >= _MIN_BAND_CELLS and (track := _track(view, cells[line], weights[line])):
                 found.append((weights[line].sum(), float(np.sqrt(weights[line].mean())), track))
-    return [item[1:] for item in sorted(found, key=lambda item: -item[0])[:_MAX_TRACKS]]
+    best = sorted(found, key=lambda item: -item[0])[:_MAX_TRACKS]
+    return [(strength, track) for _, strength, track in best if strength > _LEAST_STRENGTH]
 
 
 def body_track(view: View) -> Track | None:

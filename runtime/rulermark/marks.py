@@ -24,7 +24,8 @@ _MARGIN_STEPS = 27  # enough to cross a finger
 _MAX_STEPS = 700
 _MIN_STEP_PX = 1.0
 _MIN_CELLS = 6
-_PASSES = 4
+_WORTH_FOLLOWING = (0.7, 0.85, 0.85, 1)  # the presence after each pass; teeth stay under it
+_SURE = 0.93
 _PEAK_FLOOR = 0.25
 _PX_PER_STEP = 2.5  # the least that a reduced photo must have
 
@@ -46,6 +47,9 @@ class Marks:
     @property
     def certainty(self) -> float:
         return float(self.shares[self.kind])
+
+    def belief(self, *kinds: RowKind) -> float:
+        return float(self.shares[list(kinds)].sum())
 
     def within(self, start_px: float, end_px: float) -> "Marks":
         """Only this stretch: the network at times sees a row run on into teeth or wood grain."""
@@ -129,19 +133,24 @@ def _look(networks: Networks, photo: Photo, track: Track) -> Marks | None:
         cells_px,
         smooth(tick_px, np.inf, across_px / 2),
         smooth(traits[Trait.SLANT] / 4 * STRIP_SQUEEZE, np.inf, 0.02),
-        abs(zoom) < 0.4 and quantile(np.abs(traits[Trait.OFFSET]), 0.9) < 1 and not runs_out,
+        abs(zoom) < 0.55 and quantile(np.abs(traits[Trait.OFFSET]), 0.9) < 1 and not runs_out,
     )
 
 
 def read_marks(networks: Networks, photo: Photo, track: Track) -> Marks | None:
     """The row on or near a track, followed to its ends; None when there is none."""
     marks, margin_steps = None, float(_MARGIN_STEPS)
-    for _ in range(_PASSES):
+    for least_presence in _WORTH_FOLLOWING:
         track = replace(track, step_px=max(track.step_px, _MIN_STEP_PX))
         if (found := _look(networks, photo, _widened(track, photo, margin_steps))) is None:
             break
+        if marks and marks.settled:  # a second opinion, from a strip that is aimed better still
+            return (
+                replace(found, shares=(marks.shares + found.shares) / 2) if found.settled else marks
+            )
         marks, track = found, found.track
-        if marks.settled:
+        if (marks.settled and marks.certainty > _SURE) or marks.presence < least_presence:
             break
-        margin_steps = max(margin_steps, np.ptp(track.span_px) / track.step_px / 2)
+        if not marks.settled:
+            margin_steps = max(margin_steps, np.ptp(track.span_px) / track.step_px / 2)
     return marks

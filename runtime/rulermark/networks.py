@@ -55,7 +55,7 @@ class Networks:
     def __init__(
         self, folder: Path | None = None, threads: int | None = None, device: str = "cpu"
     ) -> None:
-        providers = choose_providers(device)
+        self.threads, providers = threads, choose_providers(device)
         found = {
             job: (home, entry)
             for home in (SHIPPED, folder or SHIPPED)

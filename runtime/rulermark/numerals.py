@@ -4,9 +4,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from rulermark_geometry.arrays import Floats, Picture
+from rulermark_geometry.arrays import Floats, Picture, quantile
 
-from .kinds import BODILESS_KINDS, INCH_KINDS, RowKind
+from .kinds import BODILESS_KINDS, INCH_KINDS, INCH_MM, RowKind
 from .networks import Networks
 from .photo import Photo
 from .preprocess import DIGIT_MULTIPLE_PX, DIGIT_PX_PER_STEP
@@ -21,7 +21,8 @@ _LEGEND_FLOOR, _SURE_LEGEND = 0.5, 0.68
 _REACH = {RowKind.METRIC: (2, 14), RowKind.EIGHTHS: (2, 9), RowKind.TENTHS: (2, 9)}
 _REACH_BOTH_WAYS = (13, 14)
 _WIDER, _FINER = 0.6, 2
-_WORTH_A_LOOK = 0.008  # of belief in inches
+_WORTH_A_LOOK = 0.015  # of belief in inches
+_TALLEST_INCH_NUMERAL_MM = 7
 _MAX_STEPS = 130
 
 
@@ -32,6 +33,7 @@ class Print:
     numerals: tuple[Numeral, ...] = ()
     places: tuple[float, ...] = ()  # of each numeral's tick, in major steps
     stride: float | None = None  # their rise over one major step; negative when they fall
+    height: float | None = None  # in major steps
     starts_again: bool = False  # after 9, with no full number between
     legends: dict[str, float] = field(default_factory=dict)  # the belief in each
     at_each_tick: str | None = None  # the legend that every major tick has, as in 1cm 2cm 3cm
@@ -39,6 +41,15 @@ class Print:
     def surely(self, *units: str) -> bool:
         """Whether a legend names one of these, and is not faint."""
         return any(self.legends.get(unit, 0) >= _SURE_LEGEND for unit in units)
+
+    @property
+    def unlike_inches(self) -> bool:
+        """In tens, past a yard, or in print too large for an inch between numerals."""
+        values = [numeral.value for numeral in self.numerals]
+        if self.stride in (10, -10) and all(value % 10 == 0 for value in values):
+            return True
+        large = (self.height or 0) * INCH_MM > _TALLEST_INCH_NUMERAL_MM
+        return len(values) >= 3 and (large or min(values) > 40)
 
     @property
     def zero(self) -> float | None:
@@ -108,9 +119,13 @@ def _read(strip: PrintStrip, found: list[Detection]) -> Print:
     if (run := find_run(digits, strip.places)) is None:
         return printed
     ticks_px = strip.row.marks.track.points(strip.row.place(run.ticks))
+    corners_px = strip.corners_px(run.boxes)
+    sides_px = np.sort(np.linalg.norm(np.diff(corners_px[:, :3], axis=1), axis=2))
+    heights_px = np.where(np.greater(run.values, 9), sides_px[:, 0], sides_px[:, 1])
     return replace(
         printed,
-        numerals=tuple(map(Numeral, run.values, strip.corners_px(run.boxes), ticks_px)),
+        numerals=tuple(map(Numeral, run.values, corners_px, ticks_px)),
+        height=quantile(heights_px) / strip.row.major_px,
         places=tuple(run.ticks.tolist()),
         stride=run.stride,
         starts_again=run.starts_again,
@@ -134,20 +149,20 @@ def _joined(first: Print, second: Print) -> Print:
 def _enough(printed: Print, row: Row) -> bool:
     if row.marks.kind in BODILESS_KINDS:
         return True
-    if row.marks.kind in (*INCH_KINDS, RowKind.SPARSE) and not printed.legends:
+    if row.marks.kind in (*INCH_KINDS, INCH_MM, RowKind.SPARSE) and not printed.legends:
         return False
     # Single digits may yet turn out to start again, so more of those are wanted.
     most = 3 if any(numeral.value > 9 for numeral in printed.numerals) else 6
-    return len(printed.numerals) >= min(max(0.55 * np.ptp(row.ticks.values_mm), 3), most)
+    plain = row.marks.kind == RowKind.METRIC and row.levels == 3 and row.agreement > 0.9
+    return len(printed.numerals) >= min(max(0.5 * row.majors, 3 - plain), most)
 
 
 def _unit_in_doubt(printed: Print, row: Row) -> bool:
     """The legend of a rule in tenths is 2.54 times smaller in the strip than a metric rule's."""
     marks = row.marks
-    if marks.kind != RowKind.METRIC or printed.surely("mm", "cm") or printed.stride in (10, -10):
+    if marks.kind != RowKind.METRIC or printed.surely("mm", "cm") or printed.unlike_inches:
         return False
-    doubt = marks.shares[list(INCH_KINDS)].sum()
-    return bool(doubt > _WORTH_A_LOOK and marks.track.step_px > DIGIT_PX_PER_STEP)
+    return marks.belief(*INCH_KINDS) > _WORTH_A_LOOK and marks.track.step_px > DIGIT_PX_PER_STEP
 
 
 def read_print(networks: Networks, photo: Photo, row: Row) -> Print:

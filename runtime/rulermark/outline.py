@@ -7,17 +7,18 @@ import numpy as np
 import shapely
 
 from rulermark_geometry import convex_hull
-from rulermark_geometry.arrays import Bools, Floats
+from rulermark_geometry.arrays import Floats, Picture
 
 from .marks import Marks
 from .networks import Networks
 from .photo import Photo
 from .region import filled
-from .surround import COLUMNS, ROWS, cell_centres, outline_input, surround_grid, surround_px
+from .surround import COLUMNS, ROWS, cell_means, outline_input, surround_grid, surround_px
 from .views import View
 
 _FINE = 4  # the outline is traced on logits enlarged this much
 _SEEN_BODY = 0.25
+_SEEDS = np.linspace((0.25 * COLUMNS, ROWS / 2), (0.75 * COLUMNS, ROWS / 2), 40)  # on the row
 
 
 def _on_ticks_px(marks: Marks) -> Floats:
@@ -29,16 +30,15 @@ def body_share(view: View, marks: Marks) -> float:
     return float(np.mean(view.body_at(_on_ticks_px(marks))))
 
 
-def _contours(mask: Bools, seeds: Floats) -> list[Floats]:
-    """Of the parts of a mask that hold a fair share of the seed points."""
-    labels = cv2.connectedComponents(mask.astype(np.uint8), connectivity=4)[1]
-    x, y = np.rint(np.clip(seeds, 0, np.subtract(mask.shape[::-1], 1))).astype(int).T
-    votes = np.bincount(labels[y, x])
-    return [
-        cv2.findContours(part, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0][0][:, 0].astype(float)
-        for label in np.flatnonzero(votes[1:] >= 0.05 * len(seeds)) + 1
-        for part in [(labels == label).astype(np.uint8)]
-    ]
+def _contours(logits: Picture, seeds: Floats, zoom: int = 1) -> list[Floats]:
+    """Of the parts that hold a fair share of the seed points, in cells enlarged by `zoom`."""
+    count, labels = cv2.connectedComponents((logits > 0).view(np.uint8), connectivity=4)
+    x, y = np.rint(np.clip(seeds, 0, np.subtract(logits.shape[::-1], 1))).astype(int).T
+    seeded = np.bincount(labels[y, x], minlength=count) >= 0.05 * len(seeds)
+    kept = np.where(seeded.take(labels), logits, -np.abs(logits))
+    mask = (cv2.resize(kept, None, fx=zoom, fy=zoom) > 0).view(np.uint8)
+    contours = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
+    return [contour[:, 0].astype(float) for contour in contours]
 
 
 def ticks_hull(marks: Marks) -> Floats:
@@ -51,7 +51,7 @@ def ticks_hull(marks: Marks) -> Floats:
 
 def rough_outline(view: View, marks: Marks) -> Floats:
     """A hull round the body, as seen in the frame in which the row was found."""
-    contours = _contours(view.body > 0, view.cells(_on_ticks_px(marks)))
+    contours = _contours(view.body, view.cells(_on_ticks_px(marks)))
     return convex_hull(np.vstack([ticks_hull(marks), *map(view.photo_px, contours)]))
 
 
@@ -65,15 +65,13 @@ def fine_outline(
         grid = surround_grid(track, tick)
         ((logits,),) = networks.run("outline", outline_input(photo.level(), grid))
         # The segmenter knows more of the world, and the outline network more of this ruler.
-        cells = cv2.transform(cell_centres(grid), cv2.invertAffineTransform(view.to_photo))
+        cells = cv2.transform(cell_means(grid), cv2.invertAffineTransform(view.to_photo))
         coarse = cv2.remap(
             view.body, cells, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
         )
         if body_share(view, marks) > _SEEN_BODY:
             logits = logits + np.clip(coarse, -4, 4)
-        logits = np.asarray(cv2.resize(logits, None, fx=_FINE, fy=_FINE), np.float32)
-        seeds = np.linspace((0.25 * COLUMNS, ROWS / 2), (0.75 * COLUMNS, ROWS / 2), 40) * _FINE
-        for contour in _contours(logits > 0, seeds):
+        for contour in _contours(logits, _SEEDS, _FINE):
             if len(contour) > 3 * _FINE:
                 # A contour runs through the centres of the last pixels, half a pixel inside.
                 grown = (
@@ -89,7 +87,7 @@ def fine_outline(
     if largest is None or largest.area < 4:
         return None
     # A straight edge traced a little wavy, or a ruler cut in two by a finger, is best as its hull.
-    if largest.area > 0.95 * body.convex_hull.area or largest.area < 0.85 * body.area:
-        largest = body.convex_hull
+    if largest.area > 0.95 * (hull := body.convex_hull).area or largest.area < 0.85 * body.area:
+        largest = hull
     ring = shapely.get_exterior_ring(largest.simplify(rows[0].track.step_px / 10))
     return shapely.get_coordinates(ring)[:-1]

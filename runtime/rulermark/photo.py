@@ -55,6 +55,11 @@ class Photo:
         pixels = self.pixels
         return pixels.size_px if isinstance(pixels, Jpeg) else (pixels.shape[1], pixels.shape[0])
 
+    @property
+    def side_px(self) -> float:
+        """Of a square of the same area."""
+        return math.sqrt(math.prod(self.size_px))
+
     @cached_property
     def rgb(self) -> Bytes:
         """Upright, and at full size."""

@@ -10,6 +10,7 @@ import numpy as np
 from rulermark_geometry.plane import fit_plane
 
 from .assess import Assessment, assess
+from .frames import views
 from .kinds import BODILESS_KINDS, INCH_KINDS, RowKind
 from .marks import Marks
 from .networks import Networks
@@ -17,7 +18,7 @@ from .photo import Photo, Source, load_photo
 from .profiles import Profile, RulerChoice, choose_profile
 from .reasons import Reason
 from .results import Reading
-from .search import frame_sides_px, search
+from .search import search
 
 _SAME_PLANE = 0.04  # a second ruler that agrees this well joins the fit
 _DISAGREE = 1.5  # more than depth and tilt explain, so one of the two is misread
@@ -68,8 +69,8 @@ class Reader:
         first: list[Assessment] = []
         vetoed: list[Marks] = []
         probe = bool(profile and profile.marks_mm)
-        for side_px in frame_sides_px(self._networks, photo.size_px, probe):
-            candidates = search(self._networks, photo, side_px, vetoed)
+        for view in views(self._networks, photo, probe):
+            candidates = search(self._networks, photo, view, vetoed)
             found = [assess(self._networks, photo, item, profile) for item in candidates]
             vetoed += (marks for item in found for marks in item.vetoed)
             if any(item.ticks for item in found):
@@ -83,10 +84,7 @@ class Reader:
     def has_ruler(self, source: Source | Photo) -> bool:
         """Whether `read` would find a ruler, readable or not. It stops at the first."""
         photo = load_photo(source)
-        return any(
-            search(self._networks, photo, side)
-            for side in frame_sides_px(self._networks, photo.size_px)
-        )
+        return any(search(self._networks, photo, view) for view in views(self._networks, photo))
 
 
 def _worth(item: Assessment) -> float:

@@ -18,6 +18,7 @@ from .photo import Photo
 from .reasons import Reason, Refusal
 
 _RESOLVED_PX = 3.5  # ticks closer than this may have run together
+_LONG_TICK_MM = 3
 MIN_AGREEMENT = 0.65  # docs/accuracy.md has the curve of answered against wrong
 
 
@@ -36,6 +37,21 @@ class Row:
     @property
     def major_px(self) -> float:
         return float(np.ptp(self.place.ys) / np.ptp(self.place.xs))
+
+    @property
+    def majors(self) -> float:
+        """Its length in major steps."""
+        return float(np.ptp(self.ticks.values_mm))
+
+    @property
+    def tick_mm(self) -> float:
+        """The length of the short ticks, if the major step were a centimetre."""
+        return float(abs(self.marks.tick.ys.mean()) / self.major_px * 10)
+
+    @property
+    def long_ticks(self) -> bool:
+        """As fiftieths and hundredths of an inch always have, and millimetres at times."""
+        return self.tick_mm > _LONG_TICK_MM
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,7 +175,7 @@ def _why_not(strip: FineStrip, match: _Match, minor_px: float) -> Refusal:
     return Refusal(Reason.CUES_DISAGREE, f"{1 - match.purity:.0%} of the valleys miss the marks")
 
 
-def refine(photo: Photo, marks: Marks) -> Row:
+def refine(photo: Photo, marks: Marks, on_body: bool) -> Row:
     """Raises Refusal unless the photo's valleys bear the marks out."""
     pattern = PATTERNS[marks.kind]
     place = count_marks(marks, pattern)
@@ -198,7 +214,9 @@ def refine(photo: Photo, marks: Marks) -> Row:
     elif marks.kind != RowKind.PLAIN and fine.finest == 10:
         short[:] = False
     _, trust, _ = smooth_curve(match.values, match.places_px, 1, max(0.15, minor_px / 200))
-    flat = marks.kind in BODILESS_KINDS
+    flat = (
+        marks.kind in BODILESS_KINDS and not on_body
+    )  # a steep tilt makes a rule look like a comb
     ticks = _flat_ticks(marks, match) if flat else _ticks(strip, match, traces, short)
     kept = trust > 0.3
     ticks = Ticks(*(column[kept] for column in vars(ticks).values()))

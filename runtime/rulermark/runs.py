@@ -91,6 +91,8 @@ def _longest(numbers: _Numbers, places: Floats) -> Run | None:
     strides = np.outer(_STRIDES, (1, -1)).ravel()
     best = None
     for seed in range(min(len(values), _MAX_SEEDS)):
+        if best and len(best.values) == len(values):
+            break
         # Numerals may stand beside their ticks, but all by about the same amount.
         steps = np.rint(places - places[seed])
         lined = np.abs(places - places[seed] - steps) < 0.22
@@ -118,8 +120,10 @@ def find_run(digits: list[Detection], places_of: Callable[[Floats], Floats]) -> 
     runs = []
     for axis in (0, 1):
         line = [digit for digit in digits if digit.orientation % 2 == axis]
-        for way in (1, -1):
+        for way in (1, -1) if len(line) > 1 else ():
             numbers = _numbers(line, axis, way)
             if run := _longest(numbers, places_of(numbers.boxes)):
                 runs.append(run)
+            if len(numbers.values) == len(line):
+                break  # single digits read the same both ways
     return max(runs, key=lambda run: len(run.values), default=None)

@@ -18,7 +18,9 @@ from .refine import Row, refine
 from .track import Track
 from .views import View
 
-_WORTH_ZOOMING = 0.45
+_WORTH_ZOOMING, _WORTH_ZOOMING_ALONE = 0.45, 0.65  # of the band
+_LEAST_PRESENCE = 0.8
+ON_BODY = 0.5
 _ZOOMS = (1, 2.4, 0.45)
 
 
@@ -63,30 +65,40 @@ class Sighting:
 
 
 def _check(networks: Networks, photo: Photo, view: View, marks: Marks, band: float) -> Sighting:
+    body = body_share(view, marks)
     try:
         if marks.kind == RowKind.PROBE:
             raise Refusal(Reason.UNIT_UNKNOWN, "this looks like a periodontal probe")
-        row = refine(photo, marks)
+        row = refine(photo, marks, body > ON_BODY)
     except Refusal as refusal:
         why = Refusal(refusal.reason, refusal.detail)  # its traceback would keep the photo alive
-        return Sighting(marks, why, band, body_share(view, marks))
+        return Sighting(marks, why, band, body)
     printed = cache(partial(read_print, networks, photo, row))
-    return Sighting(row.marks, row, band, body_share(view, row.marks), printed)
+    return Sighting(row.marks, row, band, body, printed)
+
+
+def _promising(view: View, track: Track, band: float, best: Sighting | None) -> bool:
+    on_body = view.body_at(track.points(np.linspace(*track.span_px, 9))).mean() > ON_BODY
+    borne_out = on_body or (best is not None and best.marks.presence > 0.9)
+    return band > (_WORTH_ZOOMING if borne_out else _WORTH_ZOOMING_ALONE)
 
 
 def sight(
     networks: Networks, photo: Photo, view: View, track: Track, band: float
 ) -> Sighting | None:
-    """The best that can be made of one track, at other zooms too if the band is strong."""
+    """The best that can be made of one track, at other zooms too if it looks promising."""
     best = None
-    for zoom in _ZOOMS if band > _WORTH_ZOOMING else _ZOOMS[:1]:
+    for zoom in _ZOOMS:
         step_px = track.step_px * zoom
         if best and abs(math.log2(best.marks.track.step_px / step_px)) < 0.5:
             continue
-        if marks := read_marks(networks, photo, replace(track, step_px=step_px)):
+        marks = read_marks(networks, photo, replace(track, step_px=step_px))
+        if marks and marks.presence > _LEAST_PRESENCE:
             sighting = _check(networks, photo, view, marks, band)
             if best is None or sighting.standing > best.standing:
                 best = sighting
             if best.confirmed and (isinstance(best.row, Row) or best.marks.kind == RowKind.PROBE):
                 break
+        if not _promising(view, track, band, best):
+            break
     return best

@@ -15,7 +15,7 @@ from .track import Track
 
 ROWS, COLUMNS = 96, 160
 _END_COLUMNS = 32  # past each end of the row
-_FINE = 3  # samples averaged each way, against aliasing
+_FINE = 2  # samples averaged each way, against aliasing
 
 
 def surround_px(track: Track, tick: Floats, x: np.ndarray, y: np.ndarray) -> Floats:
@@ -38,18 +38,17 @@ def surround_grid(track: Track, tick: Floats) -> Picture:
     return np.asarray(cv2.merge(planes), np.float32)
 
 
-def cell_centres(grid: Picture) -> Picture:
-    return grid[_FINE // 2 :: _FINE, _FINE // 2 :: _FINE]
+def cell_means(fine: np.ndarray) -> np.ndarray:
+    return cv2.resize(fine, (COLUMNS, ROWS), interpolation=cv2.INTER_AREA)
 
 
 def sample_surround(image: Bytes | Picture, grid: Picture, outside: float = 0) -> np.ndarray:
-    fine = cv2.remap(image, grid, None, cv2.INTER_LINEAR, borderValue=(outside,) * 3)
-    return np.asarray(cv2.resize(fine, (COLUMNS, ROWS), interpolation=cv2.INTER_AREA))
+    return cell_means(cv2.remap(image, grid, None, cv2.INTER_LINEAR, borderValue=(outside,) * 3))
 
 
 def outline_input(level: Level, grid: Picture) -> Picture:
     """(4, ROWS, COLUMNS): the colours, and 1 where they lie in the photo."""
-    x, y = cell_centres(grid).transpose(2, 0, 1)
+    x, y = cv2.split(cell_means(grid))
     inside = (x > 0) & (x < level.size_px[0] - 1) & (y > 0) & (y < level.size_px[1] - 1)
     stored_grid = np.asarray(cv2.transform(grid, level.to_stored), np.float32)
     colours = segmenter_input(sample_surround(level.stored, stored_grid, 116))

@@ -5,7 +5,7 @@ import math
 from .calibration import UnitSource
 from .counting import PATTERNS
 from .cues import Cues
-from .decimal_inches import LONG_TICK_MM, rule_out_inches
+from .decimal_inches import printed_as_metric, rule_out_inches
 from .kinds import INCH_KINDS, INCH_MM, RowKind
 from .profiles import Profile
 from .reasons import Reason, Refusal, Veto
@@ -30,13 +30,15 @@ def _metric(cues: Cues) -> float:
         raise _unknown("the ticks are not clearly grouped, and too few numerals were read")
     if half_seen and min(row.marks.certainty, row.marks.presence) < _SURE:
         raise _unknown("the ticks are half seen, and may be a barcode's or some other print")
-    if cues.beside_inches and cues.tick_mm < 1.5 * LONG_TICK_MM:
+    if cues.beside_inches and (cues.counted or not row.long_ticks):
         return 10
     rule_out_inches(cues)
-    if not (cues.stride or cues.no_comb) and (cues.body < 0.7 or cues.belief(RowKind.COMB) > 0.4):
+    if not (cues.stride or cues.no_comb) and (
+        cues.body < 0.7 or cues.row.marks.belief(RowKind.COMB) > 0.4
+    ):
         raise _unknown("the ticks may be a reticle's or a clear rule's")
     # A third length rules out fiftieths of an inch; so does a legend, or short ticks with none.
-    plain = not cues.cut and cues.tick_mm < LONG_TICK_MM
+    plain = not (cues.cut or row.long_ticks)
     levels = 2 if (cues.says_metric or plain) and row.finest == 10 else 3
     if not row.resolved:
         fives_and_tens = row.finest == 2 and row.agreement > 0.9 and row.marks.certainty > 0.95
@@ -54,7 +56,8 @@ def _metric(cues: Cues) -> float:
 def _bodiless(cues: Cues) -> None:
     if cues.body > 0.7:
         raise Veto(Reason.UNIT_UNKNOWN, "the ticks look like a reticle's, but lie on a body")
-    if cues.body > 0.5 or cues.row.marks.certainty < _SURE_BODILESS or cues.says_inch:
+    sure = cues.row.marks.certainty > (0.7 if cues.printed.surely("mm") else _SURE_BODILESS)
+    if cues.body > 0.5 or not sure or cues.says_inch:
         raise _unknown("the ticks may be a reticle's or a rule's")
 
 
@@ -64,7 +67,7 @@ def _comb(cues: Cues) -> float:
     if len(cues.printed.numerals) >= 3:
         raise Veto(Reason.UNIT_UNKNOWN, "the comb is numbered like a clear rule in centimetres")
     _bodiless(cues)
-    if cues.majors > 10.5:
+    if cues.row.majors > 10.5:
         raise Veto(Reason.UNIT_UNKNOWN, "the comb is longer than a reticle's 10 mm")
     if cues.row.marks.certainty < 0.93 and "mm" not in cues.printed.legends:
         raise _unknown("the ticks may be a reticle's or a clear rule's")
@@ -79,19 +82,20 @@ def _reticle(cues: Cues) -> float:
 
 
 def _inches(cues: Cues) -> float:
-    # Tenths have the metric pattern. A legend alone cannot settle it: it may be the other edge's.
-    if cues.row.marks.kind == RowKind.TENTHS and cues.says_metric and cues.numbered_unlike_inches:
-        return _metric(cues)
+    if cues.row.marks.kind == RowKind.TENTHS and printed_as_metric(cues):
+        return _metric(cues)  # the same pattern
     if not cues.says_inch:
         # A second look at tenths might call them millimetres, and would be no more right.
-        sure = cues.belief(*INCH_KINDS) > 0.9 or cues.belief(RowKind.TENTHS) > 0.5
+        sure = (
+            cues.row.marks.belief(*INCH_KINDS) > 0.9 or cues.row.marks.belief(RowKind.TENTHS) > 0.5
+        )
         refusal = Veto if sure else Refusal
         raise refusal(Reason.UNIT_UNKNOWN, "the ticks look like inches, but no legend says so")
     # Halved again and again, the pattern looks the same from half an inch as from a whole one.
     # A short run on a long row may be the other edge's.
-    if cues.stride != 1 or cues.neighbours < max(2, 0.3 * cues.majors):
+    if cues.stride != 1 or cues.neighbours < max(2, 0.3 * cues.row.majors):
         raise Veto(Reason.CUES_DISAGREE, "no run of numerals counts the inches")
-    if cues.belief(*INCH_KINDS) < 0.9 or cues.row.agreement < 0.85 or cues.row.levels < 2:
+    if cues.row.marks.belief(*INCH_KINDS) < 0.9 or cues.row.agreement < 0.85 or cues.row.levels < 2:
         raise Veto(Reason.CUES_DISAGREE, "the ticks are not clearly grouped as inches")
     return INCH_MM
 

@@ -23,6 +23,7 @@ _UNSEEN_BODY, _UNSEEN_BAND = -0.5, -9  # logits; the outline network may still f
 class View:
     """What the segmenter saw in one frame."""
 
+    side_px: int  # see `view_photo`
     frame: Bytes
     to_photo: Floats  # (2, 3), from a cell to the photo's pixels, with no turn
     body: Picture  # logits
@@ -73,10 +74,10 @@ def _planes(networks: Networks, frame: Bytes, pick: Picker) -> Picture:
 def view_photo(networks: Networks, photo: Photo, side_px: int, pick: Picker | None = None) -> View:
     """Reduced to about as many pixels as a square of `side_px`. `pick` limits it to windows."""
     size_px = np.array(photo.size_px)
-    multiples = np.rint(size_px * side_px / np.sqrt(size_px.prod()) / SEGMENTER_MULTIPLE_PX)
+    multiples = np.rint(size_px * side_px / photo.side_px / SEGMENTER_MULTIPLE_PX)
     width_px, height_px = (np.clip(multiples, 1, 128).astype(int) * SEGMENTER_MULTIPLE_PX).tolist()
     frame = photo.level().frame((width_px, height_px))
     body, band, log_step = _planes(networks, frame, pick or _whole)
     cell_px = size_px / (width_px, height_px) * SEGMENTER_STRIDE
     to_photo = np.column_stack([np.diag(cell_px), cell_px / 2 - 0.5])
-    return View(frame, to_photo, body, sigmoid(band), log_step)
+    return View(side_px, frame, to_photo, body, sigmoid(band), log_step)

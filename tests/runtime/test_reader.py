@@ -179,7 +179,7 @@ def test_marks_with_no_valleys_are_refused_with_their_cause(
     """The networks see the ruler as it is, and the valleys are sought on an even ground."""
     image = staged(assets, rulers.tape(Chance(3), assets.glyphs), px_per_mm).scene.image
     even = Photo(np.full_like(image, grey))
-    with patch.object(sighting, "refine", lambda _, marks: refine(even, marks)):
+    with patch.object(sighting, "refine", lambda _, *rest: refine(even, *rest)):
         reading = reader.read(image[220:620, 350:850] if px_per_mm < 5 else image)
     assert reading.reason == reason
     assert reading.message.endswith(reading.reason.advice)

@@ -1,5 +1,7 @@
 """Reads a strip: where the ticks of each rank are, and what kind of row they make."""
 
+import math
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -7,10 +9,17 @@ from torch.nn import functional
 from rulermark.kinds import Rank, RowKind
 from rulermark.preprocess import STRIP_ROWS, STRIP_STRIDE, Trait
 
-from ..samples.marks import IGNORED
+from ..samples.marks import IGNORED, TENTHS_EXCESS
 from .layers import convolution
 
 _WIDTH = 96
+
+
+def _log_excess(like: Tensor) -> Tensor:
+    """Taken off the logits, it gives the beliefs that the usual shares of each kind would."""
+    return like.new_tensor(
+        [[math.log(TENTHS_EXCESS) * (kind == RowKind.TENTHS)] for kind in RowKind]
+    )
 
 
 class MarkNetwork(nn.Module):
@@ -41,7 +50,7 @@ class MarkNetwork(nn.Module):
         heat = self.heat(features).reshape(strips.shape[0], len(Rank), STRIP_STRIDE, -1)
         return (
             heat.transpose(2, 3).flatten(2) - 2,
-            self.kinds(features).flatten(2),
+            self.kinds(features).flatten(2) - _log_excess(strips),
             self.traits(features).flatten(2),
         )
 
@@ -55,6 +64,6 @@ class MarkNetwork(nn.Module):
         errors = functional.smooth_l1_loss(traits_out, traits, reduction="none", beta=0.1)
         return {
             "heat": 4 * entropy,
-            "kind": 0.6 * functional.cross_entropy(kinds_out, kinds.long()),
+            "kind": 0.6 * functional.cross_entropy(kinds_out + _log_excess(strips), kinds.long()),
             "traits": torch.mean(errors * (kinds > 0)[:, None]),
         }

@@ -41,12 +41,13 @@ class Shot:
             return None
         return points_px[seen[[0, -1]]], float(row.at_mm[seen[-1]] - row.at_mm[seen[0]])
 
-    def symbols(self) -> list[tuple[Symbol, Floats]]:
-        """The digits and legends that are wholly in view, each with its (4, 2) corners."""
+    def symbols(self, cut: bool = False) -> list[tuple[Symbol, Floats]]:
+        """The digits and legends that are wholly in view, or else cut, with their corners."""
         scene, found = self.scene, []
         for symbol in scene.face.symbols if scene.face else ():
             corners_mm = np.array(symbol.box_mm)[[0, 1, 2, 1, 2, 3, 0, 3]].reshape(4, 2)
-            if scene.visible(corners_px := scene.pose.project(corners_mm)).all():
+            seen = scene.visible(corners_px := scene.pose.project(corners_mm))
+            if seen.any() and seen.all() != cut:
                 found.append((symbol, corners_px))
         return found
 
@@ -123,6 +124,12 @@ def families(rng: Chance, assets: Assets, size_px: tuple[int, int]) -> Shot:
     return family_shot(rng, assets, size_px, rng.pick(SHARES | {"hundredths": 1}), rng.random())
 
 
+def decimal_inches(rng: Chance, assets: Assets, size_px: tuple[int, int]) -> Shot:
+    """The rules that look most like metric ones. They are too rare in `families` to be counted."""
+    family = rng.pick({"tenths": 4, "dual-tenths": 3, "hundredths": 1})
+    return family_shot(rng, assets, size_px, family, rng.random())
+
+
 def site_shot(rng: Chance, assets: Assets, size_px: tuple[int, int]) -> Shot:
     """A site's own ruler, photographed with ordinary care."""
     return family_shot(rng, assets, size_px, "site", rng.uniform(0, 0.6))
@@ -137,6 +144,7 @@ def no_ruler(rng: Chance, assets: Assets, size_px: tuple[int, int]) -> Shot:
 SUITES: dict[str, Callable[[Chance, Assets, tuple[int, int]], Shot]] = {
     "tapes": tapes,
     "families": families,
+    "decimal-inches": decimal_inches,
     "no-ruler": no_ruler,
     "site": site_shot,
 }

@@ -26,7 +26,8 @@ from .rows import level_pose
 
 COLUMNS = 320
 IGNORED = -1
-_SHARES = SHARES | {"inch": 7, "unlabelled": 2.5, "probe": 4}
+_SHARES = SHARES | {"inch": 7, "tenths": 4, "hundredths": 4, "unlabelled": 2.5, "probe": 4}
+TENTHS_EXCESS = 3  # decimal inches are rare and look metric, so they are drawn that much more
 
 
 def _seen(scene: Scene, row: Row, at_mm: Floats, to_strip: Floats) -> tuple[Floats, Floats]:
