@@ -321,7 +321,8 @@ def _draw_poses(row: _Row, bend: float, lens: Lens, spans: Sequence[Floats]) -> 
     table = table.compress(table[:, 0] > 1e-5 * table[:, 0].max(), axis=0)
     order = np.argsort(table[:, 3])
     total = np.cumsum((table[:, 0] * _span_weights(table, frame, row.scale, spans))[order])
-    return table[order[np.searchsorted(total, (np.arange(DRAWS) + 0.5) / DRAWS * total[-1])]]
+    picks = np.searchsorted(total, (np.arange(DRAWS) + 0.5) / DRAWS * total[-1])
+    return np.asarray(table[order[picks]])
 
 
 def _pose_maps(row: _Row, poses: Floats, bend: float, warp: float) -> Floats:

@@ -32,8 +32,8 @@ from .sizes import size_spans
 from .uneven import read_uneven
 from .units import major_step_mm
 
-# Steep tilts are held to be rare, so they are underrated: 68° may come out as 54°, at most 65°.
-_STEEP_DEG, _MAX_TILT_DEG = 50, 62
+# Steep tilts are held to be rare, so they are underrated: 73° may come out as 45°, at most 61°.
+_STEEP_DEG, _MAX_TILT_DEG = 42, 60
 _MIN_SPAN_MM = 3.9
 _PREFERENCE = (RowKind.METRIC, RowKind.BLOCK, RowKind.COMB, RowKind.RETICLE, RowKind.SPARSE)
 

@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rulermark_geometry.arrays import Floats, Picture
+from rulermark_geometry.arrays import Floats, Picture, quantile
+from rulermark_geometry.curves import Curve, smooth_curve
 from rulermark_geometry.valleys import tick_valleys
 
 from .marks import Marks
@@ -13,6 +14,8 @@ from .photo import Photo
 SAMPLES_PER_STEP = 8
 # The fine strip follows the ticks' lean, with a shortest tick from row 5 to row 15.
 _ROWS, MIDDLE, TICK_ROWS = 40, 10, 10
+_MAX_CUTS, _BLOCK = 4, 2 * SAMPLES_PER_STEP
+_UPRIGHT = 0.1  # columns for each row, which tracing follows well
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +43,45 @@ class FineStrip:
         )
         light_ticks = np.nansum(np.clip(2 * on - before - after, -20, 20)) > 0
         return cls(marks, s_px, -picture) if light_ticks else strip
+
+    def uprighted(self, photo: Photo) -> "FineStrip":
+        """Cut again until the ticks stand straight: the network underrates a strong lean."""
+        strip = self
+        for _ in range(_MAX_CUTS):
+            marks, ends_px = strip.marks, strip.s_px[[0, -1]]
+            shear = strip._shear()(marks.slant.xs)
+            if np.abs(shear).max() < _UPRIGHT:
+                break
+            slants = (
+                shear * (strip.s_px[1] - strip.s_px[0]) * TICK_ROWS / marks.tick(marks.slant.xs)
+            )
+            slant = Curve(marks.slant.xs, marks.slant.ys + slants)
+            strip = FineStrip.cut(photo, replace(marks, slant=slant), ends_px)
+        return strip
+
+    def _shear(self) -> Curve:
+        """The ticks' columns for each row, from how the picture's two gradients go together."""
+        columns = len(self.s_px) // _BLOCK * _BLOCK
+        band = self.picture[MIDDLE - 3 : MIDDLE + 4, :columns]
+        gx = np.diff(band[1:] + band[:-1], axis=1, append=np.nan)
+        gy = np.diff(band, axis=0)
+        gy[:, :-1] += gy[:, 1:]
+        both, along = (
+            np.nansum(product.reshape(len(gx), -1, _BLOCK), axis=(0, 2), dtype=float)
+            for product in (gx * gy, gx * gx)
+        )
+        s_px, (start_px, end_px) = (
+            self.s_px[_BLOCK // 2 : columns : _BLOCK],
+            self.marks.track.span_px,
+        )
+        ticked = (along > 0) & (s_px > start_px) & (s_px < end_px)
+        if ticked.sum() < 4:
+            return Curve(np.arange(2.0), np.zeros(2))
+        # One bold edge, such as a finger's, must not outweigh the ticks.
+        weights = np.minimum(along[ticked] / quantile(along[ticked], 0.8), 1)
+        return smooth_curve(s_px[ticked], -both[ticked] / along[ticked], np.inf, 0.03, 0, weights)[
+            0
+        ]
 
     def profile(self, first: int = MIDDLE - 2, last: int = MIDDLE + 3) -> Floats:
         rows = self.picture[first : last + 1]

@@ -35,7 +35,7 @@ def _contours(logits: Picture, seeds: Floats, zoom: int = 1) -> list[Floats]:
     count, labels = cv2.connectedComponents((logits > 0).view(np.uint8), connectivity=4)
     x, y = np.rint(np.clip(seeds, 0, np.subtract(logits.shape[::-1], 1))).astype(int).T
     seeded = np.bincount(labels[y, x], minlength=count) >= 0.05 * len(seeds)
-    kept = np.where(seeded.take(labels), logits, -np.abs(logits))
+    kept = np.where(seeded.take(np.asarray(labels, np.int32)), logits, -np.abs(logits))
     mask = (cv2.resize(kept, None, fx=zoom, fy=zoom) > 0).view(np.uint8)
     contours = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
     return [contour[:, 0].astype(float) for contour in contours]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rulermark_geometry.arrays import Bools, Floats, Ints
+from rulermark_geometry.arrays import Bools, Floats, Ints, quantile
 from rulermark_geometry.curves import Curve, smooth_curve
 from rulermark_geometry.plane import Ticks
 from rulermark_geometry.tracing import Traces, trace_ticks
@@ -139,7 +139,16 @@ def _flat_ticks(marks: Marks, match: _Match) -> Ticks:
     return Ticks(points_px, match.values, np.tile((-dy, dx), (count, 1)), np.ones(count))
 
 
-def _ticks(strip: FineStrip, match: _Match, traces: Traces, short: np.ndarray) -> Ticks:
+def _whole(traces: Traces, short: Bools) -> Bools:
+    """The short ticks of the usual length. Those under a finger would make the row look bent."""
+    lengths = traces.tips - traces.roots
+    if not (traced := short & np.isfinite(lengths)).any():
+        return np.asarray(traced)
+    usual = traced & (np.abs(lengths / quantile(lengths[traced]) - 1) < 0.15)
+    return np.asarray(usual if usual.sum() > max(4, traced.sum() / 2) else traced)
+
+
+def _ticks(strip: FineStrip, match: _Match, traces: Traces, short: Bools) -> Ticks:
     """Each tick where it crosses the line of the short ticks' tips, which is true to the print."""
     marks, s_px = strip.marks, match.places_px
     row_px = marks.tick_vectors(s_px) / TICK_ROWS
@@ -148,7 +157,7 @@ def _ticks(strip: FineStrip, match: _Match, traces: Traces, short: np.ndarray) -
     directions = row_px + np.outer(np.nan_to_num(traces.slopes), column_px)
     middles_px = marks.track.points(s_px)
     rows = np.full(len(s_px), TICK_ROWS / 2)
-    if np.count_nonzero(short := short & np.isfinite(traces.tips)) >= 4:
+    if np.count_nonzero(short := _whole(traces, short)) >= 4:
         # The curve goes through the tips' distances from the straight axis, since the track
         # itself is only as good as the network.
         offsets_px, rise_px = marks.track.offset(s_px), row_px @ marks.track.normal
@@ -183,6 +192,11 @@ def refine(photo: Photo, marks: Marks, on_body: bool) -> Row:
     minor_px = major_px / pattern.minors
     margin_px = max(0.7 * major_px * (pattern.minors > 1), 3 * marks.track.step_px)
     strip = FineStrip.cut(photo, marks, place.ys[[0, -1]] + (-margin_px, margin_px))
+    # A steep tilt makes a rule look like a comb, and then its lean must be measured.
+    flat = marks.kind in BODILESS_KINDS and not on_body
+    if not flat and minor_px > _RESOLVED_PX:
+        strip = strip.uprighted(photo)
+        marks = strip.marks
     fine = match = _match(marks, place, strip.valleys(minor_px), pattern.minors, pattern.finer)
     aliased = minor_px < _RESOLVED_PX and fine.agreement < 0.85
     if (aliased or not fine.good) and marks.kind in (RowKind.METRIC, RowKind.COMB):
@@ -214,9 +228,6 @@ def refine(photo: Photo, marks: Marks, on_body: bool) -> Row:
     elif marks.kind != RowKind.PLAIN and fine.finest == 10:
         short[:] = False
     _, trust, _ = smooth_curve(match.values, match.places_px, 1, max(0.15, minor_px / 200))
-    flat = (
-        marks.kind in BODILESS_KINDS and not on_body
-    )  # a steep tilt makes a rule look like a comb
     ticks = _flat_ticks(marks, match) if flat else _ticks(strip, match, traces, short)
     kept = trust > 0.3
     ticks = Ticks(*(column[kept] for column in vars(ticks).values()))

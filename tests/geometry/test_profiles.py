@@ -6,7 +6,8 @@ import pytest
 from scipy.signal import find_peaks
 
 from rulermark_geometry import count_ticks, find_valleys, measuring_side
-from rulermark_geometry.curves import smooth_curve
+from rulermark_geometry.arrays import quantile
+from rulermark_geometry.curves import Curve, smooth_curve
 from rulermark_geometry.sampling import sample_strip
 from rulermark_geometry.tracing import trace_ticks
 from rulermark_geometry.valleys import tick_valleys
@@ -129,3 +130,31 @@ def test_tracing_finds_ends_and_lean():
 def test_only_a_grey_image_is_sampled():
     with pytest.raises(ValueError, match="uint8 image"):
         sample_strip(np.zeros((9, 9, 3), np.uint8), np.ones((1, 2)), np.ones(2), np.ones(2), 1)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_strip_of_a_ramp_is_the_ramp_at_any_step(seed):
+    """Also the bounds check's case: the strip runs out of the image on every side."""
+    rng = np.random.default_rng(seed)
+    y, x = np.indices((90, 120))
+    along, across = rng.normal(0, rng.choice([0.5, 2, 5]), (2, 2))
+    centres = np.vstack([rng.uniform(-30, 150, (200, 2)), [np.nan, 5], [1e300, 5]])
+    strip = sample_strip((x + y).astype(np.uint8), centres, along, across, 9)[:, :200]
+    places = centres[:200] + np.arange(-4, 5)[:, None, None] * across
+    reach = (np.abs(along) + np.abs(across)) / 2 + 0.01
+    inside = ((places > reach) & (places < (119, 89) - reach)).all(axis=2)
+    assert strip[inside] == pytest.approx(places.sum(axis=2)[inside], abs=1)
+    assert np.isnan(strip[((places < 0) | (places > (119, 89))).any(axis=2)]).all()
+
+
+@pytest.mark.parametrize("count", [1, 2, 7, 200])
+def test_quantiles_match_numpy(count):
+    values = np.random.default_rng(count).normal(size=count)
+    shares = [0, 0.025, 0.5, 0.9, 1]
+    assert [quantile(values, s) for s in shares] == pytest.approx(np.quantile(values, shares))
+
+
+def test_a_curve_runs_on_straight():
+    curve = Curve(np.array([0.0, 1, 3]), np.array([5.0, 7, 8]))
+    assert curve([-1000, 0.5, 1003]) == pytest.approx([-1995, 6, 508], abs=1e-6)
+    assert curve.inverse([-1995, 508]) == pytest.approx([-1000, 1003], abs=1e-6)

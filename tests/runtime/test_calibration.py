@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -151,3 +152,21 @@ def test_change_is_judged_against_the_error(pose, calibration):
     assert area.exceeds_error
     assert not any(change.exceeds_error for change in compare(grown(1), grown(1.05)))
     assert all(change.exceeds_error for change in compare(grown(1.05), grown(1), Allowance(0, 0)))
+
+
+@pytest.mark.parametrize("bend_per_mm", [-0.012, -0.008, 0.008, 0.012])
+def test_past_the_ticks_read_a_bend_gives_a_refusal_or_a_true_interval(
+    pose, calibration_at, bend_per_mm
+):
+    bent = replace(pose, bend_per_mm=bend_per_mm, px_per_mm=8)
+    calibration, refused = calibration_at(bent), 0
+    assert calibration.bent
+    assert holds(calibration.length(bent.project([(2, 0), (38, 0)])), 36)
+    for start_mm in range(30, 75, 5):
+        try:
+            size = calibration.length(bent.project([(start_mm, 0), (start_mm + 10, 0)]))
+        except MeasurementError:
+            refused += 1
+        else:
+            assert holds(size, 10, 0.05)
+    assert 0 < refused < 8

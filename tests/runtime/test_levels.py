@@ -57,3 +57,13 @@ def test_a_reduced_decode_still_sees_lost_data(tape):
     data = tape.jpeg()
     with pytest.raises(InputError, match="damaged"):
         load_photo(data[: len(data) // 2] + data[-2:])
+
+
+@pytest.mark.usefixtures("early_reduction")
+@pytest.mark.parametrize("progressive", [False, True])
+@pytest.mark.parametrize("mode", ["RGB", "L", "CMYK"])
+def test_a_finer_level_in_grey_is_the_same_picture(tape, mode, progressive):
+    picture, file = Image.fromarray(tape.scene.image), io.BytesIO()
+    picture.convert(mode).save(file, "JPEG", quality=95, progressive=progressive)
+    grey = load_photo(file.getvalue()).level(1, grey=True).stored
+    assert np.abs(grey - np.asarray(picture.convert("L"), float)).mean() < 2

@@ -162,6 +162,34 @@ def test_ever_more_blur_ends_in_refusal_not_in_error(reader, tape):
     assert reading.calibration is None
 
 
+@pytest.mark.parametrize("axis_rad", [0.5, 0.8, 1.1, 2.0, 2.4, 2.7])
+def test_ticks_that_lean_strongly_still_give_the_scale_across(reader, assets, axis_rad):
+    face, tilt_rad = rulers.tape(Chance(3), assets.glyphs), math.radians(48)
+    shot = staged(assets, face, 14, focal_px=1500, tilt_rad=tilt_rad, tilt_axis_rad=axis_rad)
+    calibration = reader.read(shot.jpeg(shot.focal_35mm)).calibration
+    across = calibration.length(shot.scene.pose.project([(15, 0), (15, -10)]))
+    assert across.value == pytest.approx(10, rel=0.03)
+
+
+def test_a_finger_over_the_ticks_tips_is_no_bend(reader, assets):
+    shot = staged(assets, face := rulers.tape(Chance(3), assets.glyphs), 18)
+    row, image = face.rows[0], shot.scene.image.copy()
+    angles = np.linspace(0, math.tau, 60)
+    rim_mm = np.c_[14 * np.cos(angles), 9 * np.sin(angles) + 9] + row.points_mm([row.at_mm[-1] - 4])
+    cv2.fillPoly(image, [shot.scene.pose.project(rim_mm).astype(np.int32)], (190, 140, 120))
+    calibration = reader.read(image).calibration
+    assert not calibration.bent
+    assert calibration.tilt_deg.high < 12
+
+
+def test_rules_in_decimal_inches_are_not_read_as_metric(reader, assets):
+    shots = [shoot("decimal-inches", index, assets, 7, (1000, 750)) for index in range(24)]
+    readings = [(reader.read(shot.scene.image), shot) for shot in shots]
+    errors = [error(reading, shot) for reading, shot in readings if reading.calibration]
+    assert len(errors) >= 5  # the metric edges of dual rules
+    assert max(errors) < 0.03
+
+
 @pytest.mark.parametrize("tilt_deg", [64, 66, 68, 72])
 def test_a_steep_tilt_is_refused(reader, assets, tilt_deg):
     face = rulers.tape(Chance(3), assets.glyphs)

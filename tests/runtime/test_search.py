@@ -1,0 +1,91 @@
+"""Frames, the scout, and the work that is shared between threads."""
+
+import shutil
+import threading
+from unittest.mock import patch
+
+import numpy as np
+import pytest
+import shapely
+
+from rulermark import Photo, Reader, frames
+from rulermark.manifest import SHIPPED, enter_model, read_manifest
+from rulermark.meanwhile import meanwhile
+from rulermark.networks import Networks
+from rulermark.scout import scout
+from rulermark_export.render import rulers
+from rulermark_export.render.camera import Pose
+from rulermark_export.render.chance import Chance
+from rulermark_export.render.scene import Staging, stage
+
+
+@pytest.fixture(scope="module")
+def networks():
+    return Networks()
+
+
+def small_tape(assets, seed):
+    """A tape that takes a sixteenth of the photo's width."""
+    rng = Chance(f"small/{seed}")
+    face, place_px = rulers.tape(rng, assets.glyphs), (rng.uniform(400, 2800), 1100)
+    pose = Pose((3200, 2400), 6000, (20, 0), place_px, 5, rng.uniform(0, 6))
+    return stage(rng, assets, face, pose, Staging(0, 0.5, 0, 0, 0, 1))
+
+
+def test_the_scout_loses_no_small_ruler(reader, assets):
+    whole = Reader()
+    whole._networks.scouts = False
+    scenes = [small_tape(assets, seed) for seed in range(4)]
+    answered = [scene for scene in scenes if whole.read(scene.image).calibration]
+    assert len(answered) >= 2
+    for scene in answered:
+        reading = reader.read(scene.image)
+        assert reading.calibration.px_per_mm == pytest.approx(5, rel=0.01)
+        assert shapely.Polygon(reading.outline).area == pytest.approx(scene.mask.sum(), rel=0.25)
+
+
+def test_an_even_photo_is_segmented_once(networks):
+    photo = Photo(np.full((1500, 2000, 3), (200, 140, 130), np.uint8))
+    with patch.object(networks, "run", wraps=networks.run) as run:
+        assert len(list(frames.views(networks, photo))) == 3
+    assert [call.args[0] for call in run.call_args_list] == ["segmenter", "scout", "scout"]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_windows_hold_every_find_and_do_not_overlap(networks, seed):
+    frame = np.zeros((640, 960, 3), np.uint8)
+    first = next(frames.views(networks, Photo(frame)))
+    finds = np.random.default_rng(seed).random((40, 60)) < 0.003
+    with patch.object(networks, "run", return_value=[np.where(finds, 5, -9)[None]]):
+        windows = scout(networks, first, frame)
+    covered = np.zeros(frame.shape[:2], int)
+    for x0, y0, x1, y1 in windows:
+        covered[y0:y1, x0:x1] += 1
+    assert covered[8::16, 8::16][finds].all()
+    assert covered.max() == 1
+
+
+def test_a_sites_own_segmenter_is_not_held_to_the_shipped_scout(tmp_path):
+    entries = read_manifest(SHIPPED)
+    for job, scouts in (("marks", True), ("segmenter", False), ("scout", True)):
+        shutil.copy(SHIPPED / entries[job].file, tmp_path)
+        enter_model(tmp_path, entries[job])
+        assert Networks(tmp_path).scouts == scouts
+
+
+def test_one_thread_starts_no_other_and_gives_the_same_reading(reader, tape):
+    single, expected = Reader(threads=1), reader.read(tape.scene.image)
+    with patch.object(threading.Thread, "start", side_effect=AssertionError):
+        reading = single.read(tape.scene.image)
+    assert reading.calibration.px_per_mm == pytest.approx(expected.calibration.px_per_mm, rel=1e-5)
+    assert (
+        shapely.hausdorff_distance(*(shapely.Polygon(r.outline) for r in (reading, expected))) < 2
+    )
+
+
+def test_both_jobs_run_at_once_and_a_fault_in_either_comes_back():
+    both = threading.Barrier(2, timeout=30)
+    assert meanwhile(both.wait, both.wait) in (0, 1)
+    for jobs in ((lambda: 1 / 0, int), (int, lambda: 1 / 0)):
+        with pytest.raises(ZeroDivisionError):
+            meanwhile(*jobs)
