@@ -41,19 +41,16 @@ def _lines(cells: Floats, weights: Floats) -> Iterator[np.ndarray]:
 
 def _track(view: View, cells: Floats, weights: Floats) -> Track | None:
     points_px = view.photo_px(cells)
-    middle_px = np.average(points_px, axis=0, weights=weights)
-    direction = np.linalg.eigh(np.cov(points_px.T, aweights=weights))[1][:, 1]
-    s_px, off_px = (
-        (points_px - middle_px) @ np.array([direction, (-direction[1], direction[0])]).T
-    ).T
+    shares = weights / weights.sum()
+    offsets_px = (points_px - (middle_px := shares @ points_px)).T
+    direction = np.linalg.eigh(offsets_px * shares @ offsets_px.T)[1][:, 1]
+    s_px, off_px = np.array([direction, (-direction[1], direction[0])]) @ offsets_px
     if np.ptp(s_px) < 4 * view.cell_px:
         return None
     gap_px = max(np.ptp(s_px) / 4, 12 * view.cell_px)
     offset = smooth_curve(s_px, off_px, gap_px, view.cell_px, 20, weights)[0]
     x, y = cells.astype(int).T
-    step_px = (
-        2 ** np.average(view.log_step[y, x], weights=weights) * view.cell_px / SEGMENTER_STRIDE
-    )
+    step_px = 2 ** (view.log_step[y, x] @ shares) * view.cell_px / SEGMENTER_STRIDE
     return Track(middle_px, direction, offset, (s_px.min(), s_px.max()), float(step_px))
 
 

@@ -31,14 +31,16 @@ def body_share(view: View, marks: Marks) -> float:
 
 
 def _contours(logits: Picture, seeds: Floats, zoom: int = 1) -> list[Floats]:
-    """Of the parts that hold a fair share of the seed points, in cells enlarged by `zoom`."""
+    """Of the parts that hold a fair share of the seed points, traced `zoom` times as finely."""
     count, labels = cv2.connectedComponents((logits > 0).view(np.uint8), connectivity=4)
     x, y = np.rint(np.clip(seeds, 0, np.subtract(logits.shape[::-1], 1))).astype(int).T
     seeded = np.bincount(labels[y, x], minlength=count) >= 0.05 * len(seeds)
     kept = np.where(seeded.take(np.asarray(labels, np.int32)), logits, -np.abs(logits))
     mask = (cv2.resize(kept, None, fx=zoom, fy=zoom) > 0).view(np.uint8)
-    contours = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
-    return [contour[:, 0].astype(float) for contour in contours]
+    # A contour runs through the centres of the last pixels. Grown by one, these are their corners.
+    grown = cv2.dilate(mask, np.ones((2, 2), np.uint8))
+    contours = cv2.findContours(grown, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
+    return [contour[::zoom, 0] / zoom - 0.5 for contour in contours]
 
 
 def ticks_hull(marks: Marks) -> Floats:
@@ -72,15 +74,8 @@ def fine_outline(
         if body_share(view, marks) > _SEEN_BODY:
             logits = logits + np.clip(coarse, -4, 4)
         for contour in _contours(logits, _SEEDS, _FINE):
-            if len(contour) > 3 * _FINE:
-                # A contour runs through the centres of the last pixels, half a pixel inside.
-                grown = (
-                    shapely.LinearRing(contour[::_FINE]).buffer(0.5, quad_segs=1).segmentize(_FINE)
-                )
-                x, y = (
-                    shapely.get_coordinates(shapely.get_exterior_ring(grown)).T + 0.5
-                ) / _FINE - 0.5
-                shapes.append(filled(surround_px(track, tick, x, y)))
+            if len(contour) > 3:
+                shapes.append(filled(surround_px(track, tick, *contour.T)))
     frame = shapely.box(0, 0, photo.size_px[0] - 1, photo.size_px[1] - 1)
     body = shapely.union_all(shapes).intersection(frame)
     largest = max(shapely.get_parts(body), key=lambda part: part.area, default=None)

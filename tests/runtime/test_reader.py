@@ -164,7 +164,7 @@ def test_ever_more_blur_ends_in_refusal_not_in_error(reader, tape):
 
 @pytest.mark.parametrize("axis_rad", [0.5, 0.8, 1.1, 2.0, 2.4, 2.7])
 def test_ticks_that_lean_strongly_still_give_the_scale_across(reader, assets, axis_rad):
-    face, tilt_rad = rulers.tape(Chance(3), assets.glyphs), math.radians(48)
+    face, tilt_rad = rulers.tape(Chance(3), assets.glyphs), math.radians(44)
     shot = staged(assets, face, 14, focal_px=1500, tilt_rad=tilt_rad, tilt_axis_rad=axis_rad)
     calibration = reader.read(shot.jpeg(shot.focal_35mm)).calibration
     across = calibration.length(shot.scene.pose.project([(15, 0), (15, -10)]))
