@@ -32,6 +32,11 @@ def _ratio(row: Row, other: Row) -> float:
     return float(np.ptp(ends) / np.ptp(other.ticks.values_mm))
 
 
+def _by_halves(other: Row, ratio: float) -> bool:
+    """Half inches look much like whole ones."""
+    return other.marks.kind == RowKind.EIGHTHS and near(ratio, INCH_MM / 20, 0.08)
+
+
 @dataclass(frozen=True)
 class OtherRows:
     beside_inches: bool = False  # one has a major step 2.54 times this row's
@@ -50,14 +55,15 @@ def check_other_rows(row: Row, rows: list[Row]) -> OtherRows:
     # Under tilt the far edge's scale differs, so a row that looks like inches gets more room.
     beside_inches = any(
         near(ratio, INCH_MM / 10, 0.22 if other.marks.kind in INCH_KINDS else 0.08)
+        or _by_halves(other, ratio)
         for other, ratio in ratios
         if other.levels >= 2 and other.agreement > 0.8
     )
     alike = []
     for other, ratio in ratios:
         sure_inches = other.marks.kind == RowKind.EIGHTHS and other.marks.certainty > 0.95
-        by_halves = near(ratio, INCH_MM / 20, 0.1)  # half inches look much like whole ones
-        if row.marks.kind == RowKind.METRIC and sure_inches and not (beside_inches or by_halves):
+        explained = beside_inches or _by_halves(other, ratio)
+        if row.marks.kind == RowKind.METRIC and sure_inches and not explained:
             raise Veto(Reason.CUES_DISAGREE, "the other edge's inches give another scale")
         sure_metric = other.marks.kind == RowKind.METRIC and other.agreement > 0.9
         if not metric_look and sure_metric and not near(ratio, 10 / INCH_MM, 0.22):

@@ -21,6 +21,16 @@ def _excess(lengths: Floats, group: Bools, rest: Bools) -> tuple[float, float]:
     return float(medians[0] - medians[1]), float((medians[0] - medians[1]) / error)
 
 
+def _clearly_longer(lengths: Floats, group: Bools, rest: Bools) -> bool:
+    return quantile(lengths[group], 0.3) - quantile(lengths[rest], 0.7) > _LONGER
+
+
+def fives_for_tens(counts: Ints, lengths: Floats) -> bool:
+    """Whether the ticks counted as fives are the longest. With few in view, the marks may err."""
+    tens, fives = counts % 10 == 0, counts % 10 == 5
+    return bool(tens.any() and fives.any()) and _clearly_longer(lengths, fives, tens)
+
+
 def count_levels(kind: RowKind, counts: Ints, lengths: Floats, minors: int) -> int:
     """In how many lengths the ticks come: 3 for 1-5-10, 2 for 1-5 and 1 for 1-10.
 
@@ -42,5 +52,4 @@ def count_levels(kind: RowKind, counts: Ints, lengths: Floats, minors: int) -> i
         return 1
     if not (major.any() and half.any()):
         return 2
-    apart = quantile(lengths[major], 0.3) - quantile(lengths[half], 0.7)
-    return 3 if apart > _LONGER else 2
+    return 3 if _clearly_longer(lengths, major, half) else 2

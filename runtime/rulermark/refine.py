@@ -1,6 +1,6 @@
 """Finds a row's ticks again as valleys, and lets marks and valleys check each other."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from rulermark_geometry.tracing import Traces, trace_ticks
 
 from .counting import PATTERNS, count_marks
 from .fine_strip import MIDDLE, SAMPLES_PER_STEP, TICK_ROWS, FineStrip
-from .grouping import count_levels
+from .grouping import count_levels, fives_for_tens
 from .kinds import BODILESS_KINDS, Rank, RowKind
 from .marks import Marks
 from .photo import Photo
@@ -224,6 +224,9 @@ def refine(photo: Photo, marks: Marks, on_body: bool) -> Row:
             lengths = (np.nan_to_num(traces.tips, nan=MIDDLE) - MIDDLE) / TICK_ROWS + 0.5
             if marks.kind == RowKind.RETICLE:  # its long ticks may stand out on either side
                 lengths += (MIDDLE - np.nan_to_num(traces.roots, nan=MIDDLE)) / TICK_ROWS - 0.5
+            if marks.kind == RowKind.METRIC and fives_for_tens(counts, lengths):
+                counts, place = counts + 5, Curve(place.xs + 0.5, place.ys)
+                fine = match = replace(match, values=match.values + 0.5)
             levels = count_levels(marks.kind, counts, lengths, pattern.minors)
     elif marks.kind != RowKind.PLAIN and fine.finest == 10:
         short[:] = False

@@ -260,3 +260,18 @@ print(Reader().read("a.jpg").status)
         [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True
     )
     assert (done.stdout, done.stderr) == ("1\nok\n", "")
+
+
+def test_the_longest_ticks_are_the_tens_whatever_the_marks_say(reader, assets, monkeypatch):
+    image = staged(assets, rulers.tape(Chance(3), assets.glyphs)).scene.image
+    (expected,), read_marks = reader.read(image).rulers, sighting.read_marks
+
+    def swapped(*arguments):
+        marks = read_marks(*arguments)
+        *others, halves, majors = marks.places_px
+        fives = halves[np.abs(halves[:, None] - majors).min(axis=1) > marks.track.step_px]
+        return replace(marks, places_px=(*others, halves, fives))
+
+    monkeypatch.setattr(sighting, "read_marks", swapped)
+    (ruler,) = reader.read(image).rulers
+    assert ruler.ticks_mm == pytest.approx(expected.ticks_mm)
