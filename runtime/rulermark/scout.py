@@ -9,7 +9,7 @@ from .networks import Networks
 from .preprocess import SCOUT_STRIDE, SEGMENTER_MULTIPLE_PX, scout_input
 from .views import View, Window
 
-_FLOOR = -1.7  # a logit
+_FLOOR = -1.2  # a logit
 _HALF_SEEN_BAND = 0.3
 _MARGIN_CELLS = 2
 

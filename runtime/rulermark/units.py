@@ -92,8 +92,8 @@ def _inches(cues: Cues) -> float:
         refusal = Veto if sure else Refusal
         raise refusal(Reason.UNIT_UNKNOWN, "the ticks look like inches, but no legend says so")
     # Halved again and again, the pattern looks the same from half an inch as from a whole one.
-    # A short run on a long row may be the other edge's.
-    if cues.stride != 1 or cues.neighbours < max(2, 0.3 * cues.row.majors):
+    # A short run on a long row, or beside a metric legend, may be the other edge's.
+    if cues.stride != 1 or cues.neighbours < max(2 + cues.says_metric, 0.3 * cues.row.majors):
         raise Veto(Reason.CUES_DISAGREE, "no run of numerals counts the inches")
     if cues.row.marks.belief(*INCH_KINDS) < 0.9 or cues.row.agreement < 0.85 or cues.row.levels < 2:
         raise Veto(Reason.CUES_DISAGREE, "the ticks are not clearly grouped as inches")
