@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import cv2
@@ -46,7 +47,7 @@ def segment_ruler(photo: Photo, view: View) -> Floats | None:
     return np.asarray((contour[:, 0] + 0.5) * scales / 4 - 0.5)
 
 
-def detect_digits(networks: Networks, photo: Photo, view: View) -> list[Box]:
+def detect_digits(networks: Networks, photo: Photo, seen: Iterable[View]) -> list[Box]:
     """In the photo's pixels, the surest first. The compact detector needs a row to look along."""
     found = []
     if short_side_px := networks.entries["digits"].short_side_px:
@@ -54,8 +55,8 @@ def detect_digits(networks: Networks, photo: Photo, view: View) -> list[Box]:
         for box, score, index in zip(*digit_boxes(networks, frame), strict=True):
             found.append(Box(SYMBOLS[index], (box + 0.5) * np.tile(scales, 2) - 0.5, float(score)))
     else:
-        candidates = search(networks, photo, view)
-        for row in [row for candidate in candidates for row in candidate.rows][:1]:
+        rows = (row for view in seen for c in search(networks, photo, view) for row in c.rows)
+        for row in itertools.islice(rows, 1):
             strip = cut_print(photo, row)
             for item in detect_symbols(networks, strip.picture):
                 corners_px = strip.corners_px(item.box[None])[0]
@@ -93,8 +94,9 @@ class PaperReading:
 
 
 def read_as_the_paper(networks: Networks, photo: Photo) -> PaperReading:
-    view = next(views(networks, photo))
-    outline_px, digits = segment_ruler(photo, view), detect_digits(networks, photo, view)
+    first = next(later := views(networks, photo))
+    outline_px = segment_ruler(photo, first)
+    digits = detect_digits(networks, photo, itertools.chain([first], later))
     if outline_px is None:
         return PaperReading(None, digits)
     by_digits = [

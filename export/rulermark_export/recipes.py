@@ -51,7 +51,7 @@ class Recipe:
 _COMPACT = {
     "segmenter": Recipe(Segmenter, segmenter.batch, 16, 17700, 1.5e-3),
     "scout": Recipe(lambda _: Scout(), scout.batch, 32, 14000, 4e-3),
-    "marks": Recipe(lambda _: MarkNetwork(), marks.batch, 24, 29000, 4e-3),
+    "marks": Recipe(lambda _: MarkNetwork(), marks.batch, 24, 24000, 4e-3),
     "outline": Recipe(lambda _: OutlineNetwork(), outline.batch, 16, 6500, 4e-3, any_size=False),
     "digits": Recipe(lambda _: DigitDetector(), digits.batch, 24, 35000, 4e-3),
 }

@@ -22,7 +22,7 @@ _REACH = {RowKind.METRIC: (2, 14), RowKind.EIGHTHS: (2, 9), RowKind.TENTHS: (2, 
 _REACH_BOTH_WAYS = (13, 14)
 _WIDER, _FINER = 0.6, 2
 _WORTH_A_LOOK = 0.015  # of belief in inches
-_TALLEST_INCH_NUMERAL_MM = 7
+_TALLEST_INCH_NUMERAL_MM, _FURTHEST_LEGEND_MM = 7, 22
 _MAX_STEPS = 130
 
 
@@ -112,8 +112,17 @@ def cut_print(photo: Photo, row: Row, zoom: float = 1) -> PrintStrip:
     return PrintStrip(row, picture, s_px, tops_px, across_px)
 
 
+def _far_edges(strip: PrintStrip, word: Detection) -> bool:
+    """An inch legend too far away to be this row's, even if its steps were tenths of an inch."""
+    marks = strip.row.marks
+    if word.symbol != "inch" or marks.kind != RowKind.METRIC:
+        return False
+    depths_px = np.abs(marks.track.locate(strip.corners_px(word.box[None])[0])[1])
+    return bool(depths_px.min() / strip.row.major_px * INCH_MM > _FURTHEST_LEGEND_MM)
+
+
 def _read(strip: PrintStrip, found: list[Detection]) -> Print:
-    words = [item for item in found if not item.symbol.isdigit()]
+    words = [item for item in found if not (item.symbol.isdigit() or _far_edges(strip, item))]
     printed = _legends(words, strip.places(np.array([item.box for item in words])))
     digits = [item for item in found if item.symbol.isdigit() and item.score > _DIGIT_FLOOR]
     if (run := find_run(digits, strip.places)) is None:

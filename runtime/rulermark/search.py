@@ -8,9 +8,10 @@ import cv2
 import numpy as np
 
 from rulermark_geometry.arrays import Floats
+from rulermark_geometry.curves import Curve
 
 from .frames import nearer_view
-from .kinds import BODILESS_KINDS
+from .kinds import BODILESS_KINDS, INCH_KINDS, INCH_MM, RowKind
 from .locate import band_tracks, body_track
 from .marks import Marks
 from .networks import Networks
@@ -77,6 +78,21 @@ def _sightings(
     return sightings
 
 
+def _far_edge(networks: Networks, photo: Photo, candidate: Candidate) -> Sighting | None:
+    """A rule seen only by its inches often has millimetres along its other edge."""
+    rows = candidate.rows
+    if not rows or any(row.marks.kind not in INCH_KINDS for row in rows):
+        return None
+    marks, step_px = rows[0].marks, rows[0].major_px / INCH_MM
+    inward = np.sign(marks.tick.ys.mean())
+    depth_px = (inward * marks.track.locate(candidate.outline_px)[1]).max() - 3 * step_px
+    offset = Curve(marks.track.offset.xs, marks.track.offset.ys + inward * depth_px)
+    track = replace(marks.track, offset=offset, step_px=step_px)
+    found = sight(networks, photo, candidate.view, track, band=0)
+    metric = found and isinstance(found.row, Row) and found.marks.kind == RowKind.METRIC
+    return found if found and metric and not _along(found.marks.track, marks) else None
+
+
 def search(
     networks: Networks, photo: Photo, view: View, vetoed: Sequence[Marks] = ()
 ) -> list[Candidate]:
@@ -92,4 +108,7 @@ def search(
             candidates.append(Candidate(near, [replace(sighting, body=body)]))
         elif sighting.confirmed:
             candidates.append(Candidate(view, [sighting]))
+    for candidate in candidates:
+        if far := _far_edge(networks, photo, candidate):
+            candidate.sightings.append(far)
     return candidates

@@ -81,7 +81,7 @@ def _targets(scene: Scene, row: Row | None, to_strip: Floats) -> tuple[Picture, 
 
 
 def sample(rng: Chance, assets: Assets) -> tuple[Picture, ...]:
-    if rng.hit(0.22):
+    if rng.hit(0.17):
         face = rng.pick(LOOKALIKES)(rng, assets.glyphs)
         y_mm = rng.choice((rng.uniform(0, 5), rng.uniform(0, face.width_mm)))
         at_mm, ranks = np.array([0, face.length_mm]), np.zeros(2, np.int64)
@@ -101,12 +101,12 @@ def sample(rng: Chance, assets: Assets) -> tuple[Picture, ...]:
         round(COLUMNS * along_px * (rng.uniform(0.25, 1) if rng.hit(0.2) else 1)) + 4,
         round(STRIP_ROWS * across_px) + 4,
     )
-    pose = level_pose(rng, face, row, size_px, px_per_mm, max_tilt_deg=66)
+    pose = level_pose(rng, face, row, size_px, px_per_mm)
     shift = rng.gauss(0, 3) if rng.hit(0.8) else rng.uniform(-24, 24)
     pose = replace(pose, anchor_px=(pose.anchor_px[0], pose.anchor_px[1] + shift * across_px))
     blur_px = min(0.36 * px_per_mm * row.step_mm, 2.5)
-    staging = Staging(blur_px=blur_px, lookalikes=0.15, sheets=0.2, fingers=0.2, tissue=0.5)
-    scene = stage(rng, assets, None if not face.rows and rng.hit(0.5) else face, pose, staging)
+    staging = Staging(blur_px=blur_px, lookalikes=0.15, sheets=0.2, fingers=0.15)
+    scene = stage(rng, assets, None if not face.rows and rng.hit(0.35) else face, pose, staging)
     if rng.hit(0.12):
         cut_px = int(
             max(0, min(pose.anchor_px[1], size_px[1] / 2) - across_px * rng.uniform(0, 16))

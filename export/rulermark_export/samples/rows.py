@@ -12,12 +12,7 @@ from ..render.scene import bent
 
 
 def level_pose(
-    rng: Chance,
-    face: Face,
-    row: Row,
-    size_px: tuple[int, int],
-    px_per_mm: float,
-    max_tilt_deg: float = 50,
+    rng: Chance, face: Face, row: Row, size_px: tuple[int, int], px_per_mm: float
 ) -> Pose:
     """A tilted pose that shows some of `row` level, through the frame's middle."""
     reach_mm = min(size_px[0] / px_per_mm * 0.2, row.at_mm[-1] / 2)
@@ -28,7 +23,7 @@ def level_pose(
         (x_mm, y_mm),
         ((size_px[0] - 1) / 2, (size_px[1] - 1) / 2),
         px_per_mm,
-        tilt_rad=math.radians(max_tilt_deg) * rng.random() ** 1.7,
+        tilt_rad=math.radians(50) * rng.random() ** 1.7,
         tilt_axis_rad=rng.uniform(0, math.tau),
         mirrored=rng.hit(0.2),
     )
