@@ -37,7 +37,7 @@ class Cues:
     @property
     def counted(self) -> bool:
         """A run of numerals bears the ticks out. Two alone may be chance, on a long row."""
-        return len(self.printed.numerals) >= (2 if self.row.majors < 8 else 3)
+        return len(self.printed.numerals) >= (2 if self.row.majors < 5 else 3)
 
     @property
     def says_metric(self) -> bool:

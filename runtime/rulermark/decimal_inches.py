@@ -9,16 +9,16 @@ from .reasons import Reason, Veto
 _DOUBT_TINY_NUMERALS, DOUBT_START_HIDDEN, _DOUBT_START_SEEN = 0.01, 0.08, 0.25
 _SLIGHT_DOUBT, _DOUBT_STARTING_AGAIN = 0.01, 0.06
 _SURE_OF_INCHES = 0.85
-_TOO_LONG_TICK_MM = 5.5
+_LONGEST_TICK_MM, _LONGEST_UNNUMBERED_TICK_MM = 5.5, 5
 
 
 def _check_legend(cues: Cues, doubt: float) -> None:
-    """On a clearly metric row, a faint legend is a word misread; past 9, it is the other edge's."""
+    """On a clearly metric row, a faint inch legend is another word or a number, misread."""
     numerals = cues.printed.numerals
     past_nine = len(numerals) >= 3 and max(numeral.value for numeral in numerals) > 9
-    misread = not cues.printed.surely("inch") and doubt < _SLIGHT_DOUBT
-    excused = misread or (past_nine and doubt < DOUBT_START_HIDDEN)
-    if cues.says_inch and not (cues.printed.surely("mm", "cm") or excused):
+    clearly_metric = doubt < (DOUBT_START_HIDDEN if past_nine else _SLIGHT_DOUBT)
+    misread = clearly_metric and not cues.printed.surely("inch")
+    if cues.says_inch and not (cues.printed.surely("mm", "cm") or misread):
         raise Veto(Reason.CUES_DISAGREE, "the ticks look metric, but the legend says inches")
 
 
@@ -30,7 +30,8 @@ def _check_hundredths(cues: Cues, doubt: float) -> None:
         cues.row.long_ticks or doubt > _DOUBT_STARTING_AGAIN
     ):
         raise Veto(Reason.UNIT_UNKNOWN, "the numerals start again after 9, as tenths of an inch do")
-    if cues.row.tick_mm > _TOO_LONG_TICK_MM and not (cues.says_metric or cues.stride == 10):
+    longest_mm = _LONGEST_TICK_MM if cues.counted else _LONGEST_UNNUMBERED_TICK_MM
+    if cues.row.tick_mm > longest_mm and not (cues.says_metric or cues.stride == 10):
         raise Veto(Reason.UNIT_UNKNOWN, "the ticks are too long to be a millimetre apart")
 
 

@@ -33,9 +33,8 @@ def _metric(cues: Cues) -> float:
     if cues.beside_inches and (cues.counted or not row.long_ticks):
         return 10
     rule_out_inches(cues)
-    if not (cues.stride or cues.no_comb) and (
-        cues.body < 0.7 or cues.row.marks.belief(RowKind.COMB) > 0.4
-    ):
+    comb_like = cues.body < 0.7 or row.marks.belief(RowKind.COMB) > 0.4
+    if comb_like and not (cues.stride or cues.no_comb):
         raise _unknown("the ticks may be a reticle's or a clear rule's")
     # A third length rules out fiftieths of an inch; so does a legend, or short ticks with none.
     plain = not (cues.cut or row.long_ticks)
@@ -82,20 +81,19 @@ def _reticle(cues: Cues) -> float:
 
 
 def _inches(cues: Cues) -> float:
-    if cues.row.marks.kind == RowKind.TENTHS and printed_as_metric(cues):
+    marks = cues.row.marks
+    if marks.kind == RowKind.TENTHS and printed_as_metric(cues):
         return _metric(cues)  # the same pattern
     if not cues.says_inch:
         # A second look at tenths might call them millimetres, and would be no more right.
-        sure = (
-            cues.row.marks.belief(*INCH_KINDS) > 0.9 or cues.row.marks.belief(RowKind.TENTHS) > 0.5
-        )
+        sure = marks.belief(*INCH_KINDS) > 0.9 or marks.belief(RowKind.TENTHS) > 0.5
         refusal = Veto if sure else Refusal
         raise refusal(Reason.UNIT_UNKNOWN, "the ticks look like inches, but no legend says so")
     # Halved again and again, the pattern looks the same from half an inch as from a whole one.
     # A short run on a long row, or beside a metric legend, may be the other edge's.
     if cues.stride != 1 or cues.neighbours < max(2 + cues.says_metric, 0.3 * cues.row.majors):
         raise Veto(Reason.CUES_DISAGREE, "no run of numerals counts the inches")
-    if cues.row.marks.belief(*INCH_KINDS) < 0.9 or cues.row.agreement < 0.85 or cues.row.levels < 2:
+    if marks.belief(*INCH_KINDS) < 0.9 or cues.row.agreement < 0.85 or cues.row.levels < 2:
         raise Veto(Reason.CUES_DISAGREE, "the ticks are not clearly grouped as inches")
     return INCH_MM
 
@@ -105,6 +103,8 @@ def _whole_units(cues: Cues) -> float:
     clear = len(cues.printed.numerals) >= 3 or cues.row.marks.certainty > 0.95
     if cues.row.finest < 10 and cues.tiny_numerals:
         raise Veto(Reason.UNIT_UNKNOWN, "the numerals are too small for a centimetre between them")
+    if cues.row.agreement < 0.7:  # with so few ticks, one false one moves the scale
+        raise Refusal(Reason.CUES_DISAGREE, "too many of the valleys miss the marks")
     if cues.stride in (0, 1, 10) and clear:
         if cues.beside_inches or (
             cues.row.finest == 10 and (cues.says_metric or not cues.says_inch)
