@@ -26,6 +26,7 @@ _MIN_STEP_PX = 1.0
 _MIN_CELLS = 6
 _WORTH_FOLLOWING = (0.7, 0.85, 0.85, 1)  # the presence after each pass; teeth stay under it
 _SURE = 0.93
+_STRONG_LEAN = 0.13  # past it, the network may put bold ticks half a step off
 _PEAK_FLOOR = 0.25
 _PX_PER_STEP = 2.5  # the least that a reduced photo must have
 
@@ -89,11 +90,12 @@ def _widened(track: Track, photo: Photo, steps: float) -> Track:
     return replace(track, span_px=(s_px[0] + excess_px, s_px[-1] - excess_px))
 
 
-def _look(networks: Networks, photo: Photo, track: Track) -> Marks | None:
+def _look(networks: Networks, photo: Photo, track: Track, lean: float) -> Marks | None:
+    """The strip is cut along `lean`, the ticks' advance for each pixel across."""
     along_px = track.step_px / STRIP_PX_PER_STEP
     across_px = along_px / STRIP_SQUEEZE
     s_px = track.columns(along_px, 8 * STRIP_STRIDE)
-    steps_px = track.direction * along_px, track.normal * across_px
+    steps_px = track.direction * along_px, (track.normal + lean * track.direction) * across_px
     strip = photo.level(track.step_px / _PX_PER_STEP, grey=True).strip(
         track.points(s_px), *steps_px, STRIP_ROWS
     )
@@ -111,7 +113,10 @@ def _look(networks: Networks, photo: Photo, track: Track) -> Marks | None:
         return smooth_curve(cells_px, values, gap_steps * track.step_px, floor, 3, weights)[0]
 
     zoom = quantile(traits[Trait.STEP])
-    offset_px = track.offset(cells_px) + traits[Trait.OFFSET] * 8 * across_px
+    moves_px = traits[Trait.OFFSET] * 8 * across_px
+    slants = traits[Trait.SLANT] / 4 * STRIP_SQUEEZE
+    peaks_px = [s_px[0] + _peaks(sigmoid(rank)) * along_px for rank in heat]
+    aimed = abs(zoom) < 0.55 and quantile(np.abs(traits[Trait.OFFSET]), 0.9) < 1
     tick_px = 8 * 2 ** traits[Trait.LENGTH] * across_px
     tick_px *= 1 if traits[Trait.DOWNWARD] @ weights > 0 else -1
     # The row may go on if it comes near an end of the strip, and the photo goes on past that.
@@ -122,18 +127,18 @@ def _look(networks: Networks, photo: Photo, track: Track) -> Marks | None:
     return Marks(
         replace(
             track,
-            offset=smooth(offset_px, 20, across_px / 2),
+            offset=smooth(track.offset(cells_px) + moves_px, 20, across_px / 2),
             span_px=(cells_px[0], cells_px[-1]),
             step_px=track.step_px * 2**zoom,
         ),
         kind,
         chances[:, present].sum(axis=1).astype(float) / chances[1:, present].sum(),
         float(1 - chances[RowKind.NONE, present].mean()),
-        tuple(s_px[0] + _peaks(sigmoid(rank)) * along_px for rank in heat),
+        tuple(np.sort(at + lean * np.interp(at, cells_px, moves_px)) for at in peaks_px),
         cells_px,
         smooth(tick_px, np.inf, across_px / 2),
-        smooth(traits[Trait.SLANT] / 4 * STRIP_SQUEEZE, np.inf, 0.02),
-        abs(zoom) < 0.55 and quantile(np.abs(traits[Trait.OFFSET]), 0.9) < 1 and not runs_out,
+        smooth(lean + slants, np.inf, 0.02),
+        aimed and abs(quantile(slants)) < _STRONG_LEAN and not runs_out,
     )
 
 
@@ -142,7 +147,8 @@ def read_marks(networks: Networks, photo: Photo, track: Track) -> Marks | None:
     marks, margin_steps = None, float(_MARGIN_STEPS)
     for least_presence in _WORTH_FOLLOWING:
         track = replace(track, step_px=max(track.step_px, _MIN_STEP_PX))
-        if (found := _look(networks, photo, _widened(track, photo, margin_steps))) is None:
+        lean = float(marks.slant.ys.mean()) if marks else 0.0
+        if (found := _look(networks, photo, _widened(track, photo, margin_steps), lean)) is None:
             break
         if marks and marks.settled:  # a second opinion, from a strip that is aimed better still
             return (
