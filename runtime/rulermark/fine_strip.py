@@ -52,9 +52,8 @@ class FineStrip:
             shear = strip._shear()(marks.slant.xs)
             if np.abs(shear).max() < _UPRIGHT:
                 break
-            slants = (
-                shear * (strip.s_px[1] - strip.s_px[0]) * TICK_ROWS / marks.tick(marks.slant.xs)
-            )
+            row_px = marks.tick(marks.slant.xs) / TICK_ROWS
+            slants = shear * (strip.s_px[1] - strip.s_px[0]) / row_px
             slant = Curve(marks.slant.xs, marks.slant.ys + slants)
             strip = FineStrip.cut(photo, replace(marks, slant=slant), ends_px)
         return strip
@@ -70,18 +69,15 @@ class FineStrip:
             np.nansum(product.reshape(len(gx), -1, _BLOCK), axis=(0, 2), dtype=float)
             for product in (gx * gy, gx * gx)
         )
-        s_px, (start_px, end_px) = (
-            self.s_px[_BLOCK // 2 : columns : _BLOCK],
-            self.marks.track.span_px,
-        )
+        s_px = self.s_px[_BLOCK // 2 : columns : _BLOCK]
+        start_px, end_px = self.marks.track.span_px
         ticked = (along > 0) & (s_px > start_px) & (s_px < end_px)
         if ticked.sum() < 4:
             return Curve(np.arange(2.0), np.zeros(2))
         # One bold edge, such as a finger's, must not outweigh the ticks.
         weights = np.minimum(along[ticked] / quantile(along[ticked], 0.8), 1)
-        return smooth_curve(s_px[ticked], -both[ticked] / along[ticked], np.inf, 0.03, 0, weights)[
-            0
-        ]
+        shears = -both[ticked] / along[ticked]
+        return smooth_curve(s_px[ticked], shears, np.inf, 0.03, 0, weights)[0]
 
     def profile(self, first: int = MIDDLE - 2, last: int = MIDDLE + 3) -> Floats:
         rows = self.picture[first : last + 1]

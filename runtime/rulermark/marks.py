@@ -151,9 +151,8 @@ def read_marks(networks: Networks, photo: Photo, track: Track) -> Marks | None:
         if (found := _look(networks, photo, _widened(track, photo, margin_steps), lean)) is None:
             break
         if marks and marks.settled:  # a second opinion, from a strip that is aimed better still
-            return (
-                replace(found, shares=(marks.shares + found.shares) / 2) if found.settled else marks
-            )
+            both = replace(found, shares=(marks.shares + found.shares) / 2)
+            return both if found.settled else marks
         marks, track = found, found.track
         if (marks.settled and marks.certainty > _SURE) or marks.presence < least_presence:
             break

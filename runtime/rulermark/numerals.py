@@ -112,7 +112,7 @@ def cut_print(photo: Photo, row: Row, zoom: float = 1) -> PrintStrip:
     return PrintStrip(row, picture, s_px, tops_px, across_px)
 
 
-def _far_edges(strip: PrintStrip, word: Detection) -> bool:
+def _of_far_edge(strip: PrintStrip, word: Detection) -> bool:
     """An inch legend too far away to be this row's, even if its steps were tenths of an inch."""
     marks = strip.row.marks
     if word.symbol != "inch" or marks.kind != RowKind.METRIC:
@@ -122,7 +122,7 @@ def _far_edges(strip: PrintStrip, word: Detection) -> bool:
 
 
 def _read(strip: PrintStrip, found: list[Detection]) -> Print:
-    words = [item for item in found if not (item.symbol.isdigit() or _far_edges(strip, item))]
+    words = [item for item in found if not (item.symbol.isdigit() or _of_far_edge(strip, item))]
     printed = _legends(words, strip.places(np.array([item.box for item in words])))
     digits = [item for item in found if item.symbol.isdigit() and item.score > _DIGIT_FLOOR]
     if (run := find_run(digits, strip.places)) is None:
@@ -158,7 +158,7 @@ def _joined(first: Print, second: Print) -> Print:
 def _enough(printed: Print, row: Row) -> bool:
     if row.marks.kind in BODILESS_KINDS:
         return True
-    if row.marks.kind in (*INCH_KINDS, INCH_MM, RowKind.SPARSE) and not printed.legends:
+    if row.marks.kind in (*INCH_KINDS, RowKind.SPARSE) and not printed.legends:
         return False
     # Single digits may yet turn out to start again, so more of those are wanted.
     most = 3 if any(numeral.value > 9 for numeral in printed.numerals) else 6
@@ -182,11 +182,9 @@ def read_print(networks: Networks, photo: Photo, row: Row) -> Print:
     if _unit_in_doubt(printed, row):
         finer = _look(networks, photo, row, _FINER)
         printed = replace(_joined(printed, finer), legends=finer.legends or printed.legends)
-    elif (
-        not _enough(printed, row)
-        and (closer := look_closer(networks, strip.picture, found)) is not found
-    ):
-        printed = _joined(printed, _read(strip, closer))
+    elif not _enough(printed, row):
+        closer = look_closer(networks, strip.picture, found)
+        printed = printed if closer is found else _joined(printed, _read(strip, closer))
     if not _enough(printed, row):
         printed = _joined(printed, _look(networks, photo, row, _WIDER))
     return printed

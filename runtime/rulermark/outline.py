@@ -66,12 +66,12 @@ def fine_outline(
         track, tick = marks.track, marks.tick_vectors(marks.present_px).mean(axis=0)
         grid = surround_grid(track, tick)
         ((logits,),) = networks.run("outline", outline_input(photo.level(), grid))
-        # The segmenter knows more of the world, and the outline network more of this ruler.
-        cells = cv2.transform(cell_means(grid), cv2.invertAffineTransform(view.to_photo))
-        coarse = cv2.remap(
-            view.body, cells, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
-        )
         if body_share(view, marks) > _SEEN_BODY:
+            # The segmenter knows more of the world, and the outline network more of this ruler.
+            cells = cv2.transform(cell_means(grid), cv2.invertAffineTransform(view.to_photo))
+            coarse = cv2.remap(
+                view.body, cells, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+            )
             logits = logits + np.clip(coarse, -4, 4)
         for contour in _contours(logits, _SEEDS, _FINE):
             if len(contour) > 3:

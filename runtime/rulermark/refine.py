@@ -144,7 +144,8 @@ def _whole(traces: Traces, short: Bools) -> Bools:
     lengths = traces.tips - traces.roots
     if not (traced := short & np.isfinite(lengths)).any():
         return np.asarray(traced)
-    usual = traced & (np.abs(lengths / quantile(lengths[traced]) - 1) < 0.15)
+    middle = quantile(lengths[traced])
+    usual = traced & (np.abs(lengths - middle) < 0.15 * middle)
     return np.asarray(usual if usual.sum() > max(4, traced.sum() / 2) else traced)
 
 

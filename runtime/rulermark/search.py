@@ -109,6 +109,7 @@ def search(
         elif sighting.confirmed:
             candidates.append(Candidate(view, [sighting]))
     for candidate in candidates:
-        if far := _far_edge(networks, photo, candidate):
+        far = _far_edge(networks, photo, candidate)
+        if far and not any(_along(far.marks.track, marks) for marks in vetoed):
             candidate.sightings.append(far)
     return candidates

@@ -8,11 +8,12 @@ import numpy as np
 import pytest
 import shapely
 
-from rulermark import Photo, Reader, frames
+from rulermark import Photo, Reader, frames, search
 from rulermark.manifest import SHIPPED, enter_model, read_manifest
 from rulermark.meanwhile import meanwhile
 from rulermark.networks import Networks
 from rulermark.scout import scout
+from rulermark.track import Track
 from rulermark_export.render import rulers
 from rulermark_export.render.camera import Pose
 from rulermark_export.render.chance import Chance
@@ -89,3 +90,21 @@ def test_both_jobs_run_at_once_and_a_fault_in_either_comes_back():
     for jobs in ((lambda: 1 / 0, int), (int, lambda: 1 / 0)):
         with pytest.raises(ZeroDivisionError):
             meanwhile(*jobs)
+
+
+def test_a_dual_rule_proposed_only_by_its_inches_is_read_in_millimetres(reader, clean_shot):
+    answers = 0
+    for shot in (clean_shot("dual", seed) for seed in range(6)):
+        scene, inches = shot.scene, shot.scene.face.rows[1]
+        points_px = scene.pose.project(inches.points_mm(inches.at_mm))
+        ends_px = points_px[scene.visible(points_px)]
+        if len(ends_px) < 20:
+            continue
+        track = Track.between(*ends_px[[0, -1]], scene.pose.px_per_mm * inches.step_mm)
+        with patch.object(search, "band_tracks", return_value=[(0.8, track)]):
+            reading = reader.read(scene.image)
+        if reading.calibration and reading.rulers[0].kind == "metric":
+            ends_px, true_mm = shot.span(scene.face.rows[0])
+            assert reading.calibration.length(ends_px).value == pytest.approx(true_mm, rel=0.01)
+            answers += 1
+    assert answers >= 3
