@@ -18,6 +18,7 @@ def _check_legend(cues: Cues, doubt: float) -> None:
     past_nine = len(numerals) >= 3 and max(numeral.value for numeral in numerals) > 9
     clearly_metric = doubt < (DOUBT_START_HIDDEN if past_nine else _SLIGHT_DOUBT)
     misread = clearly_metric and not cues.printed.surely("inch")
+    misread |= cues.printed.unlike_inches and doubt < DOUBT_START_HIDDEN and not cues.row.long_ticks
     if cues.says_inch and not (cues.printed.surely("mm", "cm") or misread):
         raise Veto(Reason.CUES_DISAGREE, "the ticks look metric, but the legend says inches")
 
@@ -39,7 +40,8 @@ def _most_doubt(cues: Cues) -> float:
     if cues.printed.surely("mm", "cm"):
         return 1
     if cues.printed.unlike_inches:
-        return 0.5 if cues.stride == 1 else 1  # hundredths have large numerals too
+        # Hundredths have large numerals too.
+        return _DOUBT_START_SEEN if cues.stride == 1 and cues.row.long_ticks else 1
     if cues.tiny_numerals:
         return _DOUBT_TINY_NUMERALS
     # A faint legend may be an inch legend, misread.

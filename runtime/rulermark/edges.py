@@ -7,7 +7,7 @@ import numpy as np
 
 from rulermark_geometry.arrays import Floats
 
-from .kinds import INCH_KINDS, INCH_MM, RowKind
+from .kinds import BODILESS_KINDS, INCH_KINDS, INCH_MM, RowKind
 from .marks import Marks
 from .reasons import Reason, Refusal, Veto
 from .refine import Row
@@ -32,11 +32,6 @@ def _ratio(row: Row, other: Row) -> float:
     return float(np.ptp(ends) / np.ptp(other.ticks.values_mm))
 
 
-def _by_halves(other: Row, ratio: float) -> bool:
-    """Half inches look much like whole ones."""
-    return other.marks.kind == RowKind.EIGHTHS and near(ratio, INCH_MM / 20, 0.08)
-
-
 @dataclass(frozen=True)
 class OtherRows:
     beside_inches: bool = False  # one has a major step 2.54 times this row's
@@ -55,14 +50,14 @@ def check_other_rows(row: Row, rows: list[Row]) -> OtherRows:
     # Under tilt the far edge's scale differs, so a row that looks like inches gets more room.
     beside_inches = any(
         near(ratio, INCH_MM / 10, 0.22 if other.marks.kind in INCH_KINDS else 0.08)
-        or _by_halves(other, ratio)
         for other, ratio in ratios
-        if other.levels >= 2 and other.agreement > 0.8
+        if other.levels >= 2 and other.agreement > 0.8 and other.marks.kind not in BODILESS_KINDS
     )
     alike = []
     for other, ratio in ratios:
-        sure_inches = other.marks.kind == RowKind.EIGHTHS and other.marks.certainty > 0.95
-        explained = beside_inches or _by_halves(other, ratio)
+        sure_inches = other.marks.kind in INCH_KINDS and other.marks.certainty > 0.95
+        # Half inches look much like whole ones. That confirms nothing: 2 mm steps give it too.
+        explained = beside_inches or near(ratio, INCH_MM / 20, 0.1)
         if row.marks.kind == RowKind.METRIC and sure_inches and not explained:
             raise Veto(Reason.CUES_DISAGREE, "the other edge's inches give another scale")
         sure_metric = other.marks.kind == RowKind.METRIC and other.agreement > 0.9

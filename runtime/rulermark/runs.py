@@ -12,6 +12,7 @@ from .symbols import Detection
 
 _STRIDES = (1, 10, 2, 5, 20, 50, 100, 0.5)  # how numerals may rise over one major step
 _SURE = 0.45
+_SHORT_RUN_SPREAD = 0.15  # major steps
 _MAX_SEEDS = 30
 
 
@@ -104,8 +105,12 @@ def _longest(numbers: _Numbers, places: Floats) -> Run | None:
         # The paper's rule: each number keeps only its best box.
         members = members[np.unique(values[members], return_index=True)[1]]
         longer = len(members) > (len(best.values) if best else 1)
-        if longer and _credible(
-            scores[members], len(set(steps[lined])), stride, np.ptp(steps[members])
+        # Three numerals of another edge, or of tenths, can fit the ticks roughly.
+        even = len(members) > 3 or np.ptp((places - steps)[members]) < _SHORT_RUN_SPREAD
+        if (
+            longer
+            and even
+            and _credible(scores[members], len(set(steps[lined])), stride, np.ptp(steps[members]))
         ):
             ticks = steps + round(quantile((places - steps)[members]))
             again = _starts_again(values, ticks, members, stride)

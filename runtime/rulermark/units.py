@@ -38,7 +38,7 @@ def _metric(cues: Cues) -> float:
         raise _unknown("the ticks may be a reticle's or a clear rule's")
     # A third length rules out fiftieths of an inch; so does a legend, or short ticks with none.
     plain = not (cues.cut or row.long_ticks)
-    levels = 2 if (cues.says_metric or plain) and row.finest == 10 else 3
+    levels = 2 if (printed.surely("mm", "cm") or plain) and row.finest == 10 else 3
     if not row.resolved:
         fives_and_tens = row.finest == 2 and row.agreement > 0.9 and row.marks.certainty > 0.95
         counted = len(printed.numerals) >= 3 and min(row.agreement, row.marks.certainty) > _SURE
