@@ -8,6 +8,7 @@ from functools import partial
 from importlib.metadata import version
 from os import cpu_count
 from sys import modules
+from threading import current_thread, main_thread
 from time import perf_counter
 from typing import Any
 from unittest.mock import patch
@@ -17,6 +18,7 @@ import cv2
 import numpy as np
 
 from rulermark import Reader, assess, frames, reader, sighting
+from rulermark.later import Later
 from rulermark_export.render.scene import Assets
 from rulermark_export.render.suites import shoot
 from rulermark_export.tables import Table, quantile
@@ -28,8 +30,8 @@ STAGES = {
     "locate": (frames, "view_photo"),
     "marks": (sighting, "read_marks"),
     "valleys": (sighting, "refine"),
-    "outline": (assess, "trace_body"),  # what it adds to the digits, which are read meanwhile
-    "digits": (sighting, "read_print"),
+    "outline": (assess, "fine_outline"),
+    "digits": (Later, "__call__"),  # the wait for them: with two threads they start earlier
     "pose": (assess, "fit_plane"),
 }
 _MOST_RENDERED_MP = 12
@@ -62,18 +64,22 @@ def _stages_ms(read: Callable[[], object], repeats: int) -> dict[str, Sequence[f
     def staged_ms() -> float:
         return sum(spent_ms[name][repeat] for name in STAGES)
 
-    def timed(name: str, function: Callable[..., Any], *arguments: Any) -> Any:
-        start_s, inner_ms = perf_counter(), staged_ms()
-        try:
-            return function(*arguments)
-        finally:
-            inner_ms = staged_ms() - inner_ms
-            spent_ms[name][repeat] += (perf_counter() - start_s) * 1000 - inner_ms
+    def timed(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+        def run(*arguments: Any) -> Any:
+            if current_thread() is not main_thread():
+                return function(*arguments)
+            start_s, inner_ms = perf_counter(), staged_ms()
+            try:
+                return function(*arguments)
+            finally:
+                inner_ms = staged_ms() - inner_ms
+                spent_ms[name][repeat] += (perf_counter() - start_s) * 1000 - inner_ms
+
+        return run
 
     with ExitStack() as stack:
-        for name, (module, attribute) in STAGES.items():
-            wrapped = partial(timed, name, getattr(module, attribute))
-            stack.enter_context(patch.object(module, attribute, wrapped))
+        for name, (owner, attribute) in STAGES.items():
+            stack.enter_context(patch.object(owner, attribute, timed(name, vars(owner)[attribute])))
         for repeat in range(repeats):
             spent_ms["other"][repeat] = time_ms(read) - staged_ms()
     return {name: spent_ms[name] for name in (*STAGES, "other")}

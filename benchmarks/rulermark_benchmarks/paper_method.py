@@ -11,10 +11,10 @@ import numpy as np
 from rulermark.frames import views
 from rulermark.kinds import SYMBOLS
 from rulermark.networks import Networks
-from rulermark.numerals import cut_print
 from rulermark.paper_networks import digit_boxes
 from rulermark.photo import Photo
 from rulermark.preprocess import as_grey, paper_zoom
+from rulermark.print_strip import cut_print
 from rulermark.search import search
 from rulermark.symbols import detect_symbols
 from rulermark.views import View
@@ -55,9 +55,9 @@ def detect_digits(networks: Networks, photo: Photo, seen: Iterable[View]) -> lis
         for box, score, index in zip(*digit_boxes(networks, frame), strict=True):
             found.append(Box(SYMBOLS[index], (box + 0.5) * np.tile(scales, 2) - 0.5, float(score)))
     else:
-        rows = (row for view in seen for c in search(networks, photo, view) for row in c.rows)
-        for row in itertools.islice(rows, 1):
-            strip = cut_print(photo, row)
+        rows = ((v, row) for v in seen for c in search(networks, photo, v) for row in c.rows)
+        for view, row in itertools.islice(rows, 1):
+            strip = cut_print(photo, view, row)
             for item in detect_symbols(networks, strip.picture):
                 corners_px = strip.corners_px(item.box[None])[0]
                 box = np.concatenate([corners_px.min(axis=0), corners_px.max(axis=0)])

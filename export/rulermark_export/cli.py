@@ -39,7 +39,7 @@ def _parser() -> argparse.ArgumentParser:
     for command in (render, export, tune):
         command.add_argument("folder", type=Path, help="to write to")
     for command in (fit, export):
-        help_text = "compact: each of the first five"
+        help_text = "compact: each shipped network"
         choices = (*_ARCHITECTURES, "compact")
         command.add_argument("--arch", choices=choices, required=True, help=help_text)
         command.add_argument("--run", type=Path, default=Path("runs"), help="checkpoints and logs")

@@ -64,7 +64,7 @@ def fit(options: argparse.Namespace) -> None:
     from .recipes import Choice
     from .svhn import Svhn
 
-    if options.photos and options.arch in ("scout", "marks", "digits", "outline"):
+    if options.photos and options.arch in ("scout", "marks", "digits", "glyphs", "outline"):
         raise InputError(f"{options.arch} learns from rendered ticks: give --ruler or --scan")
     if options.svhn and (options.arch != "retinanet" or options.photos):
         raise InputError("--svhn is for retinanet, without --photos")

@@ -12,6 +12,7 @@ from torch import nn
 from rulermark_geometry.arrays import Picture
 
 from .networks.digits import DigitDetector
+from .networks.glyphs import GlyphNetwork
 from .networks.marks import MarkNetwork
 from .networks.outline import OutlineNetwork
 from .networks.paper import MaskRcnn, RetinaNet
@@ -20,7 +21,7 @@ from .networks.segmenter import Segmenter
 from .optimisers import Muon
 from .render.chance import Chance
 from .render.scene import Assets
-from .samples import digits, marks, outline, paper, scout, segmenter
+from .samples import digits, glyphs, marks, outline, paper, scout, segmenter
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ _COMPACT = {
     "marks": Recipe(lambda _: MarkNetwork(), marks.batch, 24, 24000, 4e-3),
     "outline": Recipe(lambda _: OutlineNetwork(), outline.batch, 16, 6500, 4e-3, any_size=False),
     "digits": Recipe(lambda _: DigitDetector(), digits.batch, 24, 35000, 4e-3),
+    "glyphs": Recipe(lambda _: GlyphNetwork(), glyphs.batch, 128, 32000, 3e-3, any_size=False),
 }
 
 

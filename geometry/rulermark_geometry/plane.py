@@ -18,7 +18,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from .arrays import Floats, quantile
+from .arrays import Floats, Ints, quantile
 from .curves import Curve, robust_fit, smooth_curve
 from .jit import kernel
 
@@ -75,6 +75,13 @@ class Plane:
     nearest_mm: float  # the least distance from the camera that is plausible
     bent: bool
 
+    def scaled(self, factor: float) -> "Plane":
+        """As if every millimetre had been that many."""
+        stretch, sag = (Curve(c.xs * factor, c.ys * factor) for c in (self.stretch, self.sag))
+        maps = self.maps * [[factor], [factor], [1]]
+        sizes = self.px_per_mm / factor, self.tilt_deg, self.nearest_mm * factor
+        return Plane(maps, stretch, sag, *sizes, self.bent)
+
     def drift_mm(self, u_mm: Floats) -> Floats:
         """How far off places along the row may be, if its bend goes on past the ticks read.
 
@@ -130,34 +137,39 @@ def _axis(seen: float, sigma: float, focal: float) -> tuple[Floats, Floats]:
 def _weigh(
     axes: Floats, centre: Floats, seen: Floats, sigmas: Floats, focals: Floats, priors: Floats
 ) -> Floats:
-    """Rows of (weight, g1, g2, s2 / s1, cos of the tilt, the error in the lean, focal length)."""
-    table = np.empty((len(focals) * _GRID * _GRID, 7))
-    count = 0
-    for focal, prior in zip(focals, priors):  # noqa: B905 (Numba has no strict)
+    """Columns of (weight, g1, g2, s2 / s1, cos of the tilt, the lean's error, focal length)."""
+    table = np.empty((7, len(focals) * _GRID, _GRID))
+    (e1x, e1y), (e2x, e2y), (cx, cy) = axes[0], axes[1], centre
+    lean_variance, crop_variance = sigmas[2] ** 2, sigmas[3] ** 2
+    for f, focal in enumerate(focals):
         g1s, weights1 = _axis(seen[0], sigmas[0], focal)
         g2s, weights2 = _axis(seen[1], sigmas[1], focal)
         step1, step2 = (g1s[-1] - g1s[0]) / _GRID, (g2s[-1] - g2s[0]) / _GRID
-        for g1, weight1 in zip(g1s, weights1):  # noqa: B905
-            ax, ay, az = axes[0, 0] + g1 * centre[0], axes[0, 1] + g1 * centre[1], g1 * focal
-            a = math.sqrt(ax * ax + ay * ay + az * az)
-            for g2, weight2 in zip(g2s, weights2):  # noqa: B905
-                bx, by, bz = axes[1, 0] + g2 * centre[0], axes[1, 1] + g2 * centre[1], g2 * focal
+        for i, g1 in enumerate(g1s):
+            ax, ay, az = e1x + g1 * cx, e1y + g1 * cy, g1 * focal
+            a, prior, at = (
+                math.sqrt(ax * ax + ay * ay + az * az),
+                priors[f] * weights1[i],
+                f * _GRID + i,
+            )
+            for j in range(_GRID):
+                g2 = g2s[j]
+                bx, by, bz = e2x + g2 * cx, e2y + g2 * cy, g2 * focal
                 b = math.sqrt(bx * bx + by * by + bz * bz)
                 skew = ax * bx + ay * by + az * bz
                 # The lean's own error, a cropped photo's shifted centre, and the grid's step.
-                variance = sigmas[2] ** 2 + sigmas[3] ** 2 * (g1 * g1 + g2 * g2)
+                variance = lean_variance + crop_variance * (g1 * g1 + g2 * g2)
                 variance += ((g1 * step2) ** 2 + (g2 * step1) ** 2) * focal**4 / 8
+                trust = 1 / math.sqrt(variance)
                 facing = min(abs(ax * by - ay * bx) / (a * b), 1.0)
                 sine = math.sqrt(1 - facing * facing)
                 # Every tilt up to about 45° is as likely as any other; more is rare.
                 tilt_prior = 1 / ((sine + 0.04) * (1 + (sine * sine * 1.8) ** 6))
-                weight = prior * weight1 * weight2 * tilt_prior
-                weight *= _student(skew / math.sqrt(variance)) / math.sqrt(variance)
-                unlean = skew * sigmas[2] ** 2 / variance
-                for column, value in enumerate((weight, g1, g2, a / b, facing, unlean, focal)):
-                    table[count, column] = value
-                count += 1
-    return table
+                table[0, at, j] = prior * weights2[j] * tilt_prior * _student(skew * trust) * trust
+                table[1, at, j], table[2, at, j] = g1, g2
+                table[3, at, j], table[4, at, j] = a / b, facing
+                table[5, at, j], table[6, at, j] = skew * lean_variance * trust * trust, focal
+    return table.reshape(7, -1)
 
 
 def _usual(log_diagonals: Floats) -> Floats:
@@ -184,7 +196,8 @@ def _fit_with_errors(
 ) -> tuple[Floats, Floats]:
     solution, trust, sigma = robust_fit(design, values, floor, weights)
     normal = (design.T * (trust * weights)) @ design
-    return solution, sigma * np.sqrt(np.abs(np.diag(np.linalg.pinv(normal, hermitian=True))))
+    ridge = 1e-12 * normal.trace() * np.eye(len(normal))  # ticks at one place leave it singular
+    return solution, sigma * np.sqrt(np.abs(np.linalg.inv(normal + ridge).diagonal()))
 
 
 def _lean(ticks: Ticks, row: Floats, along: Floats) -> tuple[Floats, float, float, float]:
@@ -211,13 +224,16 @@ def _maps(anchor_px: Floats, row: Floats, ticks: Floats, scales: Floats, gs: Flo
     return np.asarray(np.linalg.inv(forward), np.float64)
 
 
-def _span_weights(table: Floats, frame: Floats, scale: float, spans: Sequence[Floats]) -> Floats:
+def _span_weights(
+    table: Floats, kept: Ints, frame: Floats, scale: float, spans: Sequence[Floats]
+) -> Floats:
     """How well each hypothesis gives (x0, y0, x1, y1, mm, relative error) spans their lengths."""
-    weights = np.ones(len(table))
+    weights = np.ones(len(kept))
     for *ends_px, length_mm, error in spans:
+        g1, g2, aspects = table[1:4, kept]
         a, b = np.linalg.solve(frame[1:].T, (np.reshape(ends_px, (2, 2)) - frame[0]).T)
-        depths = np.maximum(1 - table[:, 1:2] * a - table[:, 2:3] * b, 1e-6)
-        du, dv = np.diff(a / depths)[:, 0], np.diff(b / depths)[:, 0] / table[:, 3]
+        near, far = np.maximum(1 - np.outer(a, g1) - np.outer(b, g2), 1e-6)
+        du, dv = a[1] / far - a[0] / near, (b[1] / far - b[0] / near) / aspects
         weights *= (1 + (np.log(np.hypot(du, dv) / scale / length_mm) / error) ** 2 / 7) ** -4
     return weights
 
@@ -305,7 +321,7 @@ def _unevenness(xs: Floats, ys: Floats) -> float:
 
 
 def _draw_poses(row: _Row, bend: float, lens: Lens, spans: Sequence[Floats]) -> Floats:
-    """DRAWS equally likely rows of `_weigh`'s table, in the order of their aspects."""
+    """DRAWS equally likely hypotheses of `_weigh`, one to a row, in the order of their aspects."""
     k_error, fan_error, lean_error = row.errors
     sigmas = np.array(
         [
@@ -318,11 +334,12 @@ def _draw_poses(row: _Row, bend: float, lens: Lens, spans: Sequence[Floats]) -> 
     centre_px = row.anchor_px - np.subtract(lens.size_px, 1) / 2
     frame = np.array([row.anchor_px, row.along, row.tick])
     table = _weigh(frame[1:], centre_px, row.keystones, sigmas, *_focal_prior(lens))
-    table = table.compress(table[:, 0] > 1e-5 * table[:, 0].max(), axis=0)
-    order = np.argsort(table[:, 3])
-    total = np.cumsum((table[:, 0] * _span_weights(table, frame, row.scale, spans))[order])
-    picks = np.searchsorted(total, (np.arange(DRAWS) + 0.5) / DRAWS * total[-1])
-    return np.asarray(table[order[picks]])
+    kept = np.flatnonzero(table[0] > 1e-5 * table[0].max())
+    weights = table[0, kept] * _span_weights(table, kept, frame, row.scale, spans)
+    # Ten times too many, so that the few that are sorted are still spread evenly.
+    total = np.cumsum(weights)
+    many = kept[np.searchsorted(total, (np.arange(10 * DRAWS) + 0.5) / (10 * DRAWS) * total[-1])]
+    return np.asarray(table[:, many[np.argsort(table[3, many])[5::10]]].T)
 
 
 def _pose_maps(row: _Row, poses: Floats, bend: float, warp: float) -> Floats:

@@ -2,14 +2,13 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 import shapely
 
 from rulermark_geometry import min_bounding_quad
 from rulermark_geometry.arrays import Floats
-from rulermark_geometry.plane import Ticks, fit_plane
+from rulermark_geometry.plane import Plane, Ticks, fit_plane
 from rulermark_geometry.side import nearest_side
 
 from .calibration import Calibration, UnitSource
@@ -17,7 +16,6 @@ from .cues import Cues
 from .edges import check_other_rows, cross
 from .kinds import Rank, RowKind
 from .marks import Marks
-from .meanwhile import meanwhile
 from .networks import Networks
 from .numerals import Print
 from .outline import fine_outline
@@ -32,9 +30,10 @@ from .sizes import size_spans
 from .uneven import read_uneven
 from .units import major_step_mm
 
-# Steep tilts are held to be rare, so they are underrated: 73° may come out as 45°, at most 61°.
+# Steep tilts are held to be rare, so they are underrated: the interval's top must count too.
 _STEEP_DEG, _MAX_TILT_DEG = 42, 60
 _MIN_SPAN_MM = 3.9
+_USUAL_MAJOR_MM = 10
 _PREFERENCE = (RowKind.METRIC, RowKind.BLOCK, RowKind.COMB, RowKind.RETICLE, RowKind.SPARSE)
 
 
@@ -78,12 +77,12 @@ def _calibrate(
     ruler: Ruler,
     ticks: Ticks,
     spans: tuple[Floats, ...],
+    plane: Plane,
     source: UnitSource,
     profile: Profile | None,
 ) -> Assessment:
     if (span_mm := float(np.ptp(ticks.values_mm))) < _MIN_SPAN_MM:
         raise Refusal(Reason.TOO_LITTLE_IN_VIEW, f"only {span_mm:g} mm were read")
-    plane = fit_plane(ticks, photo.lens, spans)
     scales = replace(ruler.scales, ticks=math.dist(*ticks.points_px[[0, -1]]) / span_mm)
     if profile and (sizes := size_spans(ruler, ticks, plane, profile)):
         spans = (*spans, *sizes)
@@ -133,6 +132,8 @@ def _read_row(
     if isinstance(row := sighting.row, Refusal):
         raise Refusal(row.reason, row.detail)
     others = check_other_rows(row, candidate.rows)
+    # The pose needs no unit, so it is fitted while the print is still being read.
+    plane = fit_plane(row.ticks.scaled(_USUAL_MAJOR_MM), photo.lens, others.spans(_USUAL_MAJOR_MM))
     cues = _cues(photo, sighting, row, others.beside_inches)
     try:
         major_mm, source = major_step_mm(cues, profile)
@@ -143,19 +144,16 @@ def _read_row(
         side = row.place.inverse(row.marks.track.locate(ruler.side)[0])
         major_mm, source = length_mm / float(np.ptp(side)), UnitSource.PROFILE
     ruler = _with_print(ruler, row, cues.printed, major_mm)
-    spans = tuple(others.spans(major_mm))
-    return _calibrate(photo, ruler, row.ticks.scaled(major_mm), spans, source, profile)
+    ticks, spans = row.ticks.scaled(major_mm), tuple(others.spans(major_mm))
+    plane = plane.scaled(major_mm / _USUAL_MAJOR_MM)
+    return _calibrate(photo, ruler, ticks, spans, plane, source, profile)
 
 
-def trace_body(
-    networks: Networks, photo: Photo, candidate: Candidate, best: Sighting
-) -> Floats | None:
-    """The outline. With a core to spare, the best row's print is read in the meantime."""
+def _body(networks: Networks, photo: Photo, candidate: Candidate, best: Marks) -> Floats | None:
     if not candidate.has_body:
         return None
-    arms = [row.marks for row in candidate.rows if cross(row.marks, best.marks)]
-    trace = partial(fine_outline, networks, photo, candidate.view, [best.marks, *arms[:1]])
-    return trace() if networks.threads == 1 else meanwhile(trace, best.printed)
+    arms = [row.marks for row in candidate.rows if cross(row.marks, best)]
+    return fine_outline(networks, photo, candidate.view, [best, *arms[:1]])
 
 
 def assess(
@@ -163,7 +161,9 @@ def assess(
 ) -> Assessment:
     """By the first of its rows that gives a scale, or else with the best row's reason."""
     sightings = sorted(candidate.sightings, key=_order)
-    found_px = trace_body(networks, photo, candidate, sightings[0])
+    if networks.threads != 1:
+        sightings[0].printed.start()
+    found_px = _body(networks, photo, candidate, sightings[0].marks)
     outline_px = candidate.outline_px if found_px is None else found_px
     refused, vetoed = [], []
     for sighting in sightings:
@@ -172,8 +172,8 @@ def assess(
             if not (profile and profile.marks_mm):
                 return _read_row(photo, candidate, sighting, ruler, profile)
             ticks = read_uneven(photo, sighting.marks, np.array(profile.marks_mm, float))
-            valued = replace(ruler, ticks_mm=ticks.values_mm)
-            return _calibrate(photo, valued, ticks, (), UnitSource.PROFILE, profile)
+            valued, plane = replace(ruler, ticks_mm=ticks.values_mm), fit_plane(ticks, photo.lens)
+            return _calibrate(photo, valued, ticks, (), plane, UnitSource.PROFILE, profile)
         except Refusal as refusal:
             refused.append(replace(ruler, reason=refusal.reason, detail=refusal.detail))
             vetoed += [sighting.marks] * isinstance(refusal, Veto)

@@ -4,22 +4,20 @@ from .cues import Cues
 from .kinds import INCH_KINDS
 from .reasons import Reason, Veto
 
-# The most belief in inches that a row may carry, by what else is seen. An inch rule has its legend
-# by its zero, and numerals that look 2.54 times too small.
-_DOUBT_TINY_NUMERALS, DOUBT_START_HIDDEN, _DOUBT_START_SEEN = 0.01, 0.08, 0.25
-_SLIGHT_DOUBT, _DOUBT_STARTING_AGAIN = 0.01, 0.06
+# The most belief in inches that a row may carry. An inch rule has its legend by its zero, so more
+# is allowed when that is in view. docs/accuracy.md has the curve of answered against wrong.
+DOUBT_START_HIDDEN, _DOUBT_START_SEEN = 0.025, 0.22
+_DOUBT_STARTING_AGAIN = 0.06
 _SURE_OF_INCHES = 0.85
 _LONGEST_TICK_MM, _LONGEST_UNNUMBERED_TICK_MM = 5.5, 5
 
 
 def _check_legend(cues: Cues, doubt: float) -> None:
-    """On a clearly metric row, a faint inch legend is another word or a number, misread."""
-    numerals = cues.printed.numerals
-    past_nine = len(numerals) >= 3 and max(numeral.value for numeral in numerals) > 9
-    clearly_metric = doubt < (DOUBT_START_HIDDEN if past_nine else _SLIGHT_DOUBT)
-    misread = clearly_metric and not cues.printed.surely("inch")
-    misread |= cues.printed.unlike_inches and doubt < DOUBT_START_HIDDEN and not cues.row.long_ticks
-    if cues.says_inch and not (cues.printed.surely("mm", "cm") or misread):
+    """On a clearly metric row, an inch legend may be another word misread, or the far edge's."""
+    printed = cues.printed
+    belied = not printed.surely("inch") or (printed.unlike_inches and not cues.row.long_ticks)
+    misread = belied and doubt < DOUBT_START_HIDDEN
+    if cues.says_inch and not (printed.surely("mm", "cm") or misread):
         raise Veto(Reason.CUES_DISAGREE, "the ticks look metric, but the legend says inches")
 
 
@@ -43,9 +41,8 @@ def _most_doubt(cues: Cues) -> float:
         # Hundredths have large numerals too.
         return _DOUBT_START_SEEN if cues.stride == 1 and cues.row.long_ticks else 1
     if cues.tiny_numerals:
-        return _DOUBT_TINY_NUMERALS
-    # A faint legend may be an inch legend, misread.
-    return DOUBT_START_HIDDEN if cues.start_hidden or cues.printed.legends else _DOUBT_START_SEEN
+        return 0  # an inch rule's look 2.54 times too small
+    return DOUBT_START_HIDDEN if cues.start_hidden else _DOUBT_START_SEEN
 
 
 def rule_out_inches(cues: Cues) -> None:

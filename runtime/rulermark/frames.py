@@ -35,6 +35,10 @@ def views(networks: Networks, photo: Photo, probe: bool = False) -> Iterator[Vie
         yield view_photo(networks, photo, side_px, pick)
 
 
+def is_first(view: View) -> bool:
+    return view.side_px <= _SIDES_PX[0]
+
+
 def nearer_view(networks: Networks, photo: Photo, view: View, marks: Marks) -> View | None:
     """The row's surroundings in a larger frame, if its ruler is too thin to outline in this one."""
     track, sides_px = marks.track, _sides_px(networks, photo)

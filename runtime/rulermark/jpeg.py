@@ -46,7 +46,7 @@ class Jpeg:
         return next(f for f in _FACTORS if f <= max(1, min(coarsest_px, self._most)))
 
     def _decode(self, factor: int, grey: bool) -> Bytes | None:
-        if grey and factor == self._factor(math.inf):  # which is decoded first, in colour
+        if grey and (factor, False) in self._decoded:
             return as_grey(self._decoded[factor, False])
         width_px, height_px = (math.ceil(side_px / factor) for side_px in self._stored_px)
         stored = decode_strictly(self._data, (width_px, height_px) if factor > 1 else (0, 0), grey)

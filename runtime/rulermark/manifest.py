@@ -25,6 +25,7 @@ ARCHITECTURES = {
     "scout": Architecture("scout", 1, ("band",)),
     "marks": Architecture("marks", 2, ("heat", "kinds", "traits")),
     "digits": Architecture("digits", 2, ("heat", "boxes", "symbols", "turns")),
+    "glyphs": Architecture("glyphs", 1, ("symbols", "boxes", "turns")),
     "outline": Architecture("outline", 4, ("body",)),
     "maskrcnn": Architecture("segmenter", 3, ("masks", "scores"), True),
     "retinanet": Architecture("digits", 3, ("boxes", "scores", "labels"), True),

@@ -28,7 +28,8 @@ _WORTH_FOLLOWING = (0.7, 0.85, 0.85, 1)  # the presence after each pass; teeth s
 _SURE = 0.93
 _STRONG_LEAN = 0.13  # past it, the network may put bold ticks half a step off
 _PEAK_FLOOR = 0.25
-_PX_PER_STEP = 2.5  # the least that a reduced photo must have
+# The least that a reduced photo must have, to show whether there is a row and to read it.
+_PX_PER_STEP_TO_SEE, _PX_PER_STEP = 1.5, 2.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +44,7 @@ class Marks:
     present_px: Floats  # places at which the row was seen
     tick: Curve  # the shortest ticks' extent along the normal, signed from root to tip
     slant: Curve  # their advance in s for each pixel along the normal
-    settled: bool  # the strip was well aimed, well zoomed, and held the whole row
+    settled: bool  # the strip was sharp, well aimed and well zoomed, and held the whole row
 
     @property
     def certainty(self) -> float:
@@ -90,15 +91,16 @@ def _widened(track: Track, photo: Photo, steps: float) -> Track:
     return replace(track, span_px=(s_px[0] + excess_px, s_px[-1] - excess_px))
 
 
-def _look(networks: Networks, photo: Photo, track: Track, lean: float) -> Marks | None:
-    """The strip is cut along `lean`, the ticks' advance for each pixel across."""
+def _look(networks: Networks, photo: Photo, track: Track, last: Marks | None) -> Marks | None:
+    """The strip is cut along the lean that the last look saw."""
+    lean = float(last.slant.ys.mean()) if last else 0.0
+    level = photo.level(track.step_px / (_PX_PER_STEP if last else _PX_PER_STEP_TO_SEE), grey=True)
+    sharp = level.factor <= max(1, track.step_px / _PX_PER_STEP)
     along_px = track.step_px / STRIP_PX_PER_STEP
     across_px = along_px / STRIP_SQUEEZE
     s_px = track.columns(along_px, 8 * STRIP_STRIDE)
     steps_px = track.direction * along_px, (track.normal + lean * track.direction) * across_px
-    strip = photo.level(track.step_px / _PX_PER_STEP, grey=True).strip(
-        track.points(s_px), *steps_px, STRIP_ROWS
-    )
+    strip = level.strip(track.points(s_px), *steps_px, STRIP_ROWS)
     heat, logits, traits = networks.run("marks", strip_input(strip))
     chances = softmax(logits)
     votes = (chances[1:] ** 2).sum(axis=1)
@@ -138,7 +140,7 @@ def _look(networks: Networks, photo: Photo, track: Track, lean: float) -> Marks 
         cells_px,
         smooth(tick_px, np.inf, across_px / 2),
         smooth(lean + slants, np.inf, 0.02),
-        aimed and abs(quantile(slants)) < _STRONG_LEAN and not runs_out,
+        sharp and aimed and abs(quantile(slants)) < _STRONG_LEAN and not runs_out,
     )
 
 
@@ -147,8 +149,7 @@ def read_marks(networks: Networks, photo: Photo, track: Track) -> Marks | None:
     marks, margin_steps = None, float(_MARGIN_STEPS)
     for least_presence in _WORTH_FOLLOWING:
         track = replace(track, step_px=max(track.step_px, _MIN_STEP_PX))
-        lean = float(marks.slant.ys.mean()) if marks else 0.0
-        if (found := _look(networks, photo, _widened(track, photo, margin_steps), lean)) is None:
+        if (found := _look(networks, photo, _widened(track, photo, margin_steps), marks)) is None:
             break
         if marks and marks.settled:  # a second opinion, from a strip that is aimed better still
             both = replace(found, shares=(marks.shares + found.shares) / 2)

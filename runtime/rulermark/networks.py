@@ -16,6 +16,7 @@ from .manifest import ARCHITECTURES, SHIPPED, Entry, read_manifest
 from .sessions import CPU, choose_providers, open_session
 
 _MAX_MODEL_BYTES = 2_000_000_000
+_SMALL_JOBS = ("outline",)  # waking a second thread costs more than it saves
 
 
 def read_model(folder: Path, entry: Entry) -> bytes:
@@ -65,16 +66,21 @@ class Networks:
         # The shipped scout would pass over a ruler that only a site's own segmenter knows.
         homes = {job: home for job, (home, _) in found.items()}
         self.scouts = "scout" in homes and homes["scout"] == homes["segmenter"]
-        self._sessions = {job: _load(*place, threads, providers) for job, place in found.items()}
+        self._sessions = {
+            job: _load(*place, 1 if job in _SMALL_JOBS else threads, providers)
+            for job, place in found.items()
+        }
         self.provider: str = self._sessions["segmenter"].get_providers()[0]
         # DirectML takes one run at a time.
         self._turn = threading.Lock() if self.provider.startswith("Dml") else nullcontext()
 
     def run(self, job: str, planes: Picture) -> list[Picture]:
         """The outputs of one network for one input, without the batch axis."""
-        inputs = {"input": np.ascontiguousarray(planes[None])}
+        return [output[0] for output in self.run_many(job, planes[None])]
+
+    def run_many(self, job: str, batch: Picture) -> list[Picture]:
         with self._turn:
-            return [output[0] for output in self._sessions[job].run(None, inputs)]
+            return list(self._sessions[job].run(None, {"input": np.ascontiguousarray(batch)}))
 
 
 def sigmoid(logits: Picture) -> Picture:

@@ -4,26 +4,25 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from rulermark_geometry.arrays import Floats, Picture, quantile
+from rulermark_geometry.arrays import Floats, quantile
 
+from .guesses import glance, look_again
 from .kinds import BODILESS_KINDS, INCH_KINDS, INCH_MM, RowKind
 from .networks import Networks
 from .photo import Photo
-from .preprocess import DIGIT_MULTIPLE_PX, DIGIT_PX_PER_STEP
+from .preprocess import DIGIT_PX_PER_STEP
+from .print_strip import PrintStrip, cut_print
 from .refine import Row
 from .results import Numeral
 from .runs import find_run
-from .symbols import Detection, detect_symbols, look_closer
+from .symbols import Detection, name_symbols
+from .views import View
 
 _DIGIT_FLOOR = 0.25
-_LEGEND_FLOOR, _SURE_LEGEND = 0.5, 0.68
-# In steps from the row: (behind the ticks' roots, towards their tips and beyond).
-_REACH = {RowKind.METRIC: (2, 14), RowKind.EIGHTHS: (2, 9), RowKind.TENTHS: (2, 9)}
-_REACH_BOTH_WAYS = (13, 14)
+_FAINT_LEGEND, _LEGEND_FLOOR, _SURE_LEGEND = 0.12, 0.5, 0.68
 _WIDER, _FINER = 0.6, 2
 _WORTH_A_LOOK = 0.015  # of belief in inches
 _TALLEST_INCH_NUMERAL_MM, _FURTHEST_LEGEND_MM = 7, 22
-_MAX_STEPS = 130
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,46 +71,6 @@ def _legends(words: list[Detection], places: Floats) -> Print:
     return Print(legends=legends, at_each_tick=at_each_tick)
 
 
-@dataclass(frozen=True, eq=False)
-class PrintStrip:
-    """The part of a ruler that holds its numerals, with the ticks upright."""
-
-    row: Row
-    picture: Picture
-    s_px: Floats  # of each column
-    tops_px: Floats
-    across_px: Floats
-
-    def places(self, boxes: Floats) -> Floats:
-        """In major steps, of the middles of boxes in the strip."""
-        columns = boxes.reshape(-1, 4)[:, ::2].mean(axis=1)
-        return self.row.place.inverse(np.interp(columns, np.arange(len(self.s_px)), self.s_px))
-
-    def corners_px(self, boxes: Floats) -> Floats:
-        x, y = boxes[:, [0, 2, 2, 0]], boxes[:, [1, 1, 3, 3]]
-        columns = np.clip(np.rint(x), 0, len(self.s_px) - 1).astype(int)
-        return np.asarray(self.tops_px[columns] + self.across_px[columns] * y[..., None])
-
-
-def cut_print(photo: Photo, row: Row, zoom: float = 1) -> PrintStrip:
-    marks, step_px = row.marks, row.marks.track.step_px / zoom
-    pitch_px = step_px / DIGIT_PX_PER_STEP
-    behind, ahead = (
-        steps * DIGIT_PX_PER_STEP for steps in _REACH.get(marks.kind, _REACH_BOTH_WAYS)
-    )
-    rows = int(np.ceil((behind + ahead) / DIGIT_MULTIPLE_PX)) * DIGIT_MULTIPLE_PX
-    start_px, end_px = np.add(marks.track.span_px, (-8 * step_px, 8 * step_px))
-    s_px = replace(marks.track, span_px=(start_px, end_px)).columns(pitch_px, DIGIT_MULTIPLE_PX)
-    half = int(_MAX_STEPS * DIGIT_PX_PER_STEP / DIGIT_MULTIPLE_PX) * DIGIT_MULTIPLE_PX // 2
-    if len(s_px) > 2 * half:  # legends stand at the ends, so a long rule gives up its middle
-        s_px = np.concatenate([s_px[:half], s_px[-half:]])
-    across_px = marks.tick_vectors(s_px) / np.abs(marks.tick(s_px))[:, None] * pitch_px
-    tops_px = marks.track.points(s_px) - across_px * behind
-    centres_px, along_px = tops_px + across_px * (rows - 1) / 2, marks.track.direction * pitch_px
-    picture = photo.level(pitch_px, grey=True).strip(centres_px, along_px, across_px, rows)
-    return PrintStrip(row, picture, s_px, tops_px, across_px)
-
-
 def _of_far_edge(strip: PrintStrip, word: Detection) -> bool:
     """An inch legend too far away to be this row's, even if its steps were tenths of an inch."""
     marks = strip.row.marks
@@ -139,11 +98,6 @@ def _read(strip: PrintStrip, found: list[Detection]) -> Print:
         stride=run.stride,
         starts_again=run.starts_again,
     )
-
-
-def _look(networks: Networks, photo: Photo, row: Row, zoom: float) -> Print:
-    strip = cut_print(photo, row, zoom)
-    return _read(strip, detect_symbols(networks, strip.picture, closely=False))
 
 
 def _joined(first: Print, second: Print) -> Print:
@@ -174,17 +128,22 @@ def _unit_in_doubt(printed: Print, row: Row) -> bool:
     return marks.belief(*INCH_KINDS) > _WORTH_A_LOOK and marks.track.step_px > DIGIT_PX_PER_STEP
 
 
-def read_print(networks: Networks, photo: Photo, row: Row) -> Print:
-    """The usual look; until a run is read, a closer one for small print, then a wider one."""
-    strip = cut_print(photo, row)
-    found = detect_symbols(networks, strip.picture, closely=False)
-    printed = _read(strip, found)
+def read_print(networks: Networks, photo: Photo, view: View, row: Row) -> Print:
+    """The usual look; a finer one if the unit is in doubt; a wider one until a run is read."""
+
+    def look(zoom: float) -> Print:
+        strip = cut_print(photo, view, row, zoom)
+        guesses = glance(networks, strip.picture)
+        # A run checks its own numerals, but nothing checks a legend.
+        words = guesses.legends & (guesses.scores > _FAINT_LEGEND)
+        guesses = look_again(networks, strip.picture, guesses, words)
+        if _enough(printed := _read(strip, name_symbols(guesses)), row):
+            return printed
+        guesses = look_again(networks, strip.picture, guesses, ~guesses.legends)
+        return _joined(_read(strip, name_symbols(guesses)), printed)
+
+    printed = look(1)
     if _unit_in_doubt(printed, row):
-        finer = _look(networks, photo, row, _FINER)
+        finer = look(_FINER)
         printed = replace(_joined(printed, finer), legends=finer.legends or printed.legends)
-    elif not _enough(printed, row):
-        closer = look_closer(networks, strip.picture, found)
-        printed = printed if closer is found else _joined(printed, _read(strip, closer))
-    if not _enough(printed, row):
-        printed = _joined(printed, _look(networks, photo, row, _WIDER))
-    return printed
+    return printed if _enough(printed, row) else _joined(printed, look(_WIDER))

@@ -6,7 +6,7 @@ from enum import IntEnum
 import cv2
 import numpy as np
 
-from rulermark_geometry.arrays import Bytes, Picture
+from rulermark_geometry.arrays import Bytes, Floats, Picture
 
 Window = tuple[int, int]
 
@@ -22,6 +22,7 @@ STRIP_SQUEEZE = 0.6  # across the row, where fine detail matters less than reach
 DIGIT_STRIDE = 4
 DIGIT_MULTIPLE_PX = 8
 DIGIT_PX_PER_STEP = 7.0
+GLYPH_PX = 32
 # A glyph's orientation is its quarter turns clockwise, plus 4 if it was first mirrored.
 ORIENTATIONS = 8
 
@@ -105,3 +106,16 @@ def _levelled(strip: Picture, planes: Sequence[tuple[Window, Window, float]]) ->
 def digit_input(strip: Picture) -> Picture:
     """(2, H, W) from a grey strip whose sides are multiples of DIGIT_MULTIPLE_PX."""
     return _levelled(strip, (((49, 49), (65, 65), 4), ((11, 11), (31, 31), 2)))
+
+
+def glyph_input(strip: Picture, centres: Floats, windows: Floats) -> Picture:
+    """(N, 1, GLYPH_PX, GLYPH_PX): windows of a grey strip, each levelled by itself."""
+    steps = (np.arange(GLYPH_PX) + 0.5) / GLYPH_PX - 0.5
+    x, y = (centres.T[..., None] + windows.T[..., None] * steps).astype(np.float32)
+    maps = x.repeat(GLYPH_PX, axis=0), y.reshape(-1, 1).repeat(GLYPH_PX, axis=1)
+    glyphs = cv2.remap(strip, *maps, cv2.INTER_LINEAR, borderValue=np.nan).reshape(len(x), -1)
+    inside = np.isfinite(glyphs)
+    counts = np.maximum(inside.sum(axis=1, keepdims=True, dtype=np.float32), 1)
+    glyphs = np.where(inside, glyphs - glyphs.sum(1, where=inside, keepdims=True) / counts, 0)
+    spreads = np.sqrt((glyphs * glyphs).sum(axis=1, keepdims=True) / counts + 2**2)
+    return np.asarray(glyphs / spreads, np.float32).reshape(-1, 1, GLYPH_PX, GLYPH_PX)

@@ -18,7 +18,7 @@ from .photo import Photo, Source, load_photo
 from .profiles import Profile, RulerChoice, choose_profile
 from .reasons import Reason
 from .results import Reading
-from .search import search
+from .search import search, sight_rows
 
 _SAME_PLANE = 0.04  # a second ruler that agrees this well joins the fit
 _DISAGREE = 1.5  # more than depth and tilt explain, so one of the two is misread
@@ -84,7 +84,9 @@ class Reader:
     def has_ruler(self, source: Source | Photo) -> bool:
         """Whether `read` would find a ruler, readable or not. It stops at the first."""
         photo = load_photo(source)
-        return any(search(self._networks, photo, view) for view in views(self._networks, photo))
+        networks = self._networks
+        seen = (s for view in views(networks, photo) for s in sight_rows(networks, photo, view))
+        return any(sighting.confirmed for sighting in seen)
 
 
 def _worth(item: Assessment) -> float:

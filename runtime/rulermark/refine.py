@@ -50,7 +50,7 @@ class Row:
 
     @property
     def long_ticks(self) -> bool:
-        """As fiftieths and hundredths of an inch always have, and millimetres at times."""
+        """As fiftieths or hundredths of an inch would have, and millimetres at times."""
         return self.tick_mm > _LONG_TICK_MM
 
 

@@ -1,6 +1,6 @@
 """Searches a photo for rows of ticks, and sorts them by the ruler that they lie on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,7 +10,7 @@ import numpy as np
 from rulermark_geometry.arrays import Floats
 from rulermark_geometry.curves import Curve
 
-from .frames import nearer_view
+from .frames import is_first, nearer_view
 from .kinds import BODILESS_KINDS, INCH_KINDS, INCH_MM, RowKind
 from .locate import band_tracks, body_track
 from .marks import Marks
@@ -22,7 +22,7 @@ from .sighting import ON_BODY, Sighting, sight
 from .track import Track
 from .views import View
 
-_STRONG_BAND = 0.6  # once a row is read, weaker bands are not followed
+_STRONG_BAND, _FAINT_BODY = 0.6, 0.3
 
 
 @dataclass(eq=False)
@@ -60,22 +60,29 @@ def _along(track: Track, marks: Marks) -> bool:
     return bool(np.mean((np.abs(off_px) < reach_px) & (s_px > start_px) & (s_px < end_px)) > 0.6)
 
 
-def _sightings(
-    networks: Networks, photo: Photo, view: View, vetoed: Sequence[Marks]
-) -> list[Sighting]:
+def _hopeless(view: View, track: Track) -> bool:
+    """Of a weak band. A large frame shows ticks well, so one with no body there is some texture."""
+    return not is_first(view) and view.body_under(track) < _FAINT_BODY
+
+
+def sight_rows(
+    networks: Networks, photo: Photo, view: View, vetoed: Sequence[Marks] = ()
+) -> Iterator[Sighting]:
+    """What is seen along each of a frame's tracks."""
     tracks = band_tracks(view)
     if not tracks and (track := body_track(view)):
         tracks = [(0.0, track)]
-    sightings: list[Sighting] = []
+    read: list[Marks] = []
     for band, track in tracks:
-        read = [s.marks for s in sightings if isinstance(s.row, Row) and s.confirmed]
         known = [*read, *vetoed]
-        if (read and band < _STRONG_BAND) or any(_along(track, marks) for marks in known):
+        if band < _STRONG_BAND and (read or _hopeless(view, track)):
+            continue
+        if any(_along(track, marks) for marks in known):
             continue
         sighting = sight(networks, photo, view, track, band)
         if sighting and not any(_along(sighting.marks.track, marks) for marks in known):
-            sightings.append(sighting)
-    return sightings
+            read += [sighting.marks] * (isinstance(sighting.row, Row) and sighting.confirmed)
+            yield sighting
 
 
 def _far_edge(networks: Networks, photo: Photo, candidate: Candidate) -> Sighting | None:
@@ -97,7 +104,7 @@ def search(
     networks: Networks, photo: Photo, view: View, vetoed: Sequence[Marks] = ()
 ) -> list[Candidate]:
     """The rulers seen in one frame, less the rows that an earlier frame ruled out."""
-    sightings = _sightings(networks, photo, view, vetoed)
+    sightings = sight_rows(networks, photo, view, vetoed)
     candidates: list[Candidate] = []
     for sighting in sorted(sightings, key=lambda s: (not s.confirmed, -s.length_px)):
         marks = sighting.marks

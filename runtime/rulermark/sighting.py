@@ -1,13 +1,13 @@
 """Looks along one track: is there a row of ticks, and is it surely a ruler's?"""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 
 from .kinds import BODILESS_KINDS, Rank, RowKind
+from .later import Later
 from .marks import Marks, read_marks
 from .networks import Networks
 from .numerals import Print, read_print
@@ -32,7 +32,7 @@ class Sighting:
     row: Row | Refusal
     band: float  # the segmenter's belief in the row
     body: float  # and in a body under it
-    printed: Callable[[], Print] = Print  # read when first asked for
+    printed: Later[Print]
 
     @property
     def length_px(self) -> float:
@@ -72,14 +72,13 @@ def _check(networks: Networks, photo: Photo, view: View, marks: Marks, band: flo
         row = refine(photo, marks, body > ON_BODY)
     except Refusal as refusal:
         why = Refusal(refusal.reason, refusal.detail)  # its traceback would keep the photo alive
-        return Sighting(marks, why, band, body)
-    printed = cache(partial(read_print, networks, photo, row))
+        return Sighting(marks, why, band, body, Later(Print))
+    printed = Later(partial(read_print, networks, photo, view, row))
     return Sighting(row.marks, row, band, body, printed)
 
 
 def _promising(view: View, track: Track, band: float, best: Sighting | None) -> bool:
-    on_body = view.body_at(track.points(np.linspace(*track.span_px, 9))).mean() > ON_BODY
-    borne_out = on_body or (best is not None and best.marks.presence > 0.9)
+    borne_out = view.body_under(track) > ON_BODY or (best is not None and best.marks.presence > 0.9)
     return band > (_WORTH_ZOOMING if borne_out else _WORTH_ZOOMING_ALONE)
 
 

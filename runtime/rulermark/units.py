@@ -111,10 +111,11 @@ def _whole_units(cues: Cues) -> float:
         ):
             return 10
         # No "in" counts here: a tick with a turned numeral at its tip looks too much like one.
-        legends = cues.printed.legends
         if cues.printed.at_each_tick == "cm" and cues.stride != 10:
             return 10
-        if {1.0: "cm", 10.0: "mm"}.get(cues.stride) in legends and not cues.says_inch:
+        # With nothing else to go by, a faint legend is not enough.
+        unit = {1.0: "cm", 10.0: "mm"}.get(cues.stride)
+        if unit and cues.printed.surely(unit) and not cues.says_inch:
             return 10
     raise _unknown("the ticks are not grouped, and no legend with numerals gives their unit")
 

@@ -12,6 +12,7 @@ from .networks import Networks, sigmoid
 from .paper_networks import mask_planes
 from .photo import Photo
 from .preprocess import SEGMENTER_MULTIPLE_PX, SEGMENTER_STRIDE, Plane, segmenter_input
+from .track import Track
 
 Window = tuple[int, int, int, int]  # x0, y0, x1, y1 in a frame, by SEGMENTER_MULTIPLE_PX
 Picker = Callable[[Bytes], list[Window]]
@@ -43,6 +44,9 @@ class View:
     def body_at(self, points_px: Floats) -> Picture:
         x, y = np.rint(np.clip(self.cells(points_px), 0, np.subtract(self.body.shape[::-1], 1))).T
         return sigmoid(self.body[y.astype(int), x.astype(int)])
+
+    def body_under(self, track: Track) -> float:
+        return float(self.body_at(track.points(np.linspace(*track.span_px, 9))).mean())
 
 
 def _whole(frame: Bytes) -> list[Window]:

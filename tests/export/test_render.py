@@ -13,6 +13,7 @@ from rulermark_export.render.lookalikes import LOOKALIKES
 from rulermark_export.render.paint import paint
 from rulermark_export.render.rulers import FAMILIES
 from rulermark_export.render.suites import shoot
+from rulermark_export.samples.digits import Printed
 
 POSE = Pose((400, 300), 700, (20, 5), (210.3, 140.6), 7.3, 0.7, 0.5, 1.0)
 
@@ -83,3 +84,12 @@ def test_the_render_command_writes_the_truth_and_overwrites_nothing(tmp_path):
     assert np.ptp(label["ticks"][0]["mm"]) == label["mm"]
     with pytest.raises(SystemExit):
         main(call)
+
+
+@pytest.mark.parametrize("signs", [(1, 1), (1, -1), (-1, 1), (-1, -1)])
+def test_a_flipped_symbol_has_the_orientation_of_its_flipped_picture(signs):
+    glyph = np.arange(9).reshape(3, 3)
+    shown = [np.rot90(glyph[:, ::way], -turns) for way in (1, -1) for turns in range(4)]
+    for orientation, picture in enumerate(shown):
+        flipped = Printed(2, np.zeros(4), orientation, True, 9).flipped(*signs)
+        assert (shown[flipped.orientation] == picture[:: signs[1], :: signs[0]]).all()

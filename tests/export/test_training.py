@@ -129,7 +129,7 @@ def test_boxes_follow_the_augmentation(svhn, assets, augment):
             assert (inputs[1, y0:y1, x0:x1] > 0.7).mean() > (0.55 if augment else 0.9)
 
 
-@pytest.mark.parametrize("arch", ["segmenter", "marks", "digits", "outline"])
+@pytest.mark.parametrize("arch", ["segmenter", "marks", "digits", "glyphs", "outline"])
 def test_the_shipped_weights_load_back_into_pytorch(arch, assets):
     inputs = torch.from_numpy(recipe_for(Choice(arch)).batch(Chance(1), assets, 2)[0][0][None])
     network = started(Choice(arch), "shipped").eval()

@@ -88,3 +88,13 @@ def test_diameters_match_brute_force(seed):
     cuts = shapely.linestrings([(at - normal, at + normal) for at in np.linspace(*longest, 2000)])
     x0, y0, x1, y1 = shapely.bounds(shapely.intersection(cuts, shapely.LinearRing(ring))).T
     assert math.dist(*width) == pytest.approx(np.nanmax(np.hypot(x1 - x0, y1 - y0)), rel=0.02)
+
+
+def test_a_scaled_plane_is_the_plane_of_scaled_ticks(pose, ticks_at):
+    ticks, lens = ticks_at(replace(pose, bend_per_mm=0.01)), Lens(pose.size_px, pose.focal_px)
+    scaled, fitted = fit_plane(ticks, lens).scaled(0.1), fit_plane(ticks.scaled(0.1), lens)
+    points_px = pose.project(SQUARE_MM)
+    assert scaled.to_mm(points_px) == pytest.approx(fitted.to_mm(points_px), abs=1e-4)
+    assert (scaled.px_per_mm, scaled.nearest_mm) == pytest.approx(
+        (fitted.px_per_mm, fitted.nearest_mm)
+    )

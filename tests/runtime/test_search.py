@@ -2,16 +2,18 @@
 
 import shutil
 import threading
-from unittest.mock import patch
+from unittest.mock import Mock, patch
 
+import cv2
 import numpy as np
 import pytest
 import shapely
 
-from rulermark import Photo, Reader, frames, search
+from rulermark import Photo, Reader, frames, jpeg, search
+from rulermark.later import Later
 from rulermark.manifest import SHIPPED, enter_model, read_manifest
-from rulermark.meanwhile import meanwhile
 from rulermark.networks import Networks
+from rulermark.photo import load_photo
 from rulermark.scout import scout
 from rulermark.track import Track
 from rulermark_export.render import rulers
@@ -84,12 +86,14 @@ def test_one_thread_starts_no_other_and_gives_the_same_reading(reader, tape):
     )
 
 
-def test_both_jobs_run_at_once_and_a_fault_in_either_comes_back():
+def test_work_that_is_started_runs_alongside_and_once_and_its_fault_comes_back():
     both = threading.Barrier(2, timeout=30)
-    assert meanwhile(both.wait, both.wait) in (0, 1)
-    for jobs in ((lambda: 1 / 0, int), (int, lambda: 1 / 0)):
-        with pytest.raises(ZeroDivisionError):
-            meanwhile(*jobs)
+    (later := Later(job := Mock(side_effect=both.wait))).start()
+    assert {both.wait(), later(), later()} == {0, 1}
+    assert job.call_count == 1
+    (later := Later(lambda: 1 / 0)).start()
+    with pytest.raises(ZeroDivisionError):
+        later()
 
 
 def test_a_dual_rule_proposed_only_by_its_inches_is_read_in_millimetres(reader, clean_shot):
@@ -108,3 +112,16 @@ def test_a_dual_rule_proposed_only_by_its_inches_is_read_in_millimetres(reader, 
             assert reading.calibration.length(ends_px).value == pytest.approx(true_mm, rel=0.01)
             answers += 1
     assert answers >= 3
+
+
+def test_a_false_track_costs_no_full_decode(reader):
+    pixels = cv2.resize(
+        np.random.default_rng(0).integers(0, 256, (30, 40, 3), np.uint8), (4000, 3000)
+    )
+    photo = load_photo(cv2.imencode(".jpg", pixels)[1].tobytes())
+    track = Track.between(np.array([900.0, 900]), np.array([1400.0, 1000]), 3.5)
+    with (
+        patch.object(search, "band_tracks", return_value=[(0.5, track)]),
+        patch.object(jpeg, "decode_strictly", side_effect=AssertionError),
+    ):
+        assert reader.read(photo).status == "no_ruler"

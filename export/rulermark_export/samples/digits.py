@@ -30,6 +30,26 @@ class Printed:
     legible: bool
     height_px: float  # in the photo
 
+    @property
+    def centre(self) -> Floats:
+        return (self.box[:2] + self.box[2:]) / 2
+
+    @property
+    def size(self) -> Floats:
+        return np.maximum(self.box[2:] - self.box[:2], 0.1 * DIGIT_STRIDE)
+
+    @property
+    def labels(self) -> tuple[int, int]:
+        """Its class and orientation. By itself a 9 is a 6 upside down: its neighbours tell."""
+        nine = SYMBOLS[self.index] == "9"
+        return (6, self.orientation ^ 2) if nine else (self.index, self.orientation)
+
+    def flipped(self, x_sign: int, y_sign: int) -> "Printed":
+        """With its orientation as a flip leaves it. The box stays."""
+        mirrored, turns = divmod(self.orientation, 4)
+        turns = (turns * x_sign * y_sign + 2 * (y_sign < 0)) % 4
+        return replace(self, orientation=turns + 4 * (mirrored ^ (x_sign != y_sign)))
+
     def within(self, rows: int, columns: int) -> bool:
         return bool(self.box[:2].min() > -1 and (self.box[2:] < (columns, rows)).all())
 
@@ -103,9 +123,8 @@ def _targets(printed: list[Printed]) -> tuple[Picture, ...]:
     boxes, labels = np.zeros((4, *shape), np.float32), np.zeros((2, *shape), np.float32)
     y, x = np.indices(shape)
     for symbol in printed:
-        x0, y0, x1, y1 = (symbol.box + 0.5) / DIGIT_STRIDE - 0.5
-        dx, dy = (x0 + x1) / 2 - x, (y0 + y1) / 2 - y
-        width, height = max(x1 - x0, 0.1), max(y1 - y0, 0.1)
+        centre_x, centre_y = (symbol.centre + 0.5) / DIGIT_STRIDE - 0.5
+        dx, dy, (width, height) = centre_x - x, centre_y - y, symbol.size / DIGIT_STRIDE
         spread = (dx / max(0.55, width / 5)) ** 2 + (dy / max(0.55, height / 5)) ** 2
         if not symbol.legible or spread.min() > 1.7:
             weights[spread < 6] = 0
@@ -115,10 +134,7 @@ def _targets(printed: list[Printed]) -> tuple[Picture, ...]:
         heat[mine] = bump[mine]
         boxes[0, mine], boxes[1, mine] = dx[mine], dy[mine]
         boxes[2, mine], boxes[3, mine] = np.log(width), np.log(height)
-        index, orientation = symbol.index, symbol.orientation
-        if SYMBOLS[index] == "9":  # by itself it is a 6 upside down; its neighbours tell which
-            index, orientation = 6, orientation ^ 2
-        labels[0, mine], labels[1, mine] = index, orientation
+        labels[0, mine], labels[1, mine] = symbol.labels
     return heat, np.maximum(weights, heat > 0.3), boxes, labels
 
 
@@ -131,9 +147,8 @@ def batch(rng: Chance, assets: Assets, size: int) -> list[tuple[Picture, ...]]:
         # A flip is a new sample at no cost in rendering.
         flipped = [
             replace(
-                symbol,
+                symbol.flipped(1, -1),
                 box=np.array([0, _ROWS - 1] * 2) + symbol.box[[0, 3, 2, 1]] * (1, -1, 1, -1),
-                orientation=(2 - symbol.orientation) % 4 + 4 * (symbol.orientation < 4),
             )
             for symbol in printed
         ]
