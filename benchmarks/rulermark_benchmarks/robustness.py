@@ -85,7 +85,7 @@ def curve(reader: Reader, folder: Path, labels: Sequence[Label]) -> Table:
     rulers = [label for label in labels if label.kind == "ruler"]
     for title, module, name, values in (
         ("least agreement", refine, "MIN_AGREEMENT", (0.35, 0.65, 0.8, 0.95)),
-        ("most doubt", decimal_inches, "DOUBT_START_HIDDEN", (0.5, 0.2, 0.08, 0.03, 0.01)),
+        ("most doubt", decimal_inches, "DOUBT_START_HIDDEN", (0.5, 0.2, 0.08, 0.025, 0.01)),
     ):
         for value in values:
             with patch.object(module, name, value):

@@ -72,6 +72,11 @@ def _unread(photo: Photo, outline_px: Floats, has_body: bool, marks: Marks) -> R
     )
 
 
+def _check_tilt(plane: Plane, refusal: type[Refusal] = Refusal) -> None:
+    if plane.tilt_deg[0] > _STEEP_DEG and plane.tilt_deg[2] > _MAX_TILT_DEG:
+        raise refusal(Reason.TOO_TILTED, f"the ruler is tilted by {plane.tilt_deg[0]:.0f}° or more")
+
+
 def _calibrate(
     photo: Photo,
     ruler: Ruler,
@@ -89,8 +94,7 @@ def _calibrate(
         plane = fit_plane(ticks, photo.lens, spans)
         if profile.length_mm:
             scales = replace(scales, side=math.dist(*ruler.side) / profile.length_mm)
-    if plane.tilt_deg[0] > _STEEP_DEG and plane.tilt_deg[2] > _MAX_TILT_DEG:
-        raise Refusal(Reason.TOO_TILTED, f"the ruler is tilted by {plane.tilt_deg[0]:.0f}° or more")
+    _check_tilt(plane)
     calibration = Calibration(plane, source, photo.size_px)
     ruler = replace(ruler, ticks_px=ticks.points_px, scales=scales, calibration=calibration)
     return Assessment(ruler, ticks, spans)
@@ -140,6 +144,7 @@ def _read_row(
     except Refusal as refusal:
         length_mm = profile.length_mm if profile and ruler.fully_visible else None
         if not length_mm or refusal.reason != Reason.UNIT_UNKNOWN:
+            _check_tilt(plane, type(refusal))  # it distorts the cues, and is what the user can mend
             raise
         side = row.place.inverse(row.marks.track.locate(ruler.side)[0])
         major_mm, source = length_mm / float(np.ptp(side)), UnitSource.PROFILE

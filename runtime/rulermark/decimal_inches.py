@@ -42,7 +42,8 @@ def _most_doubt(cues: Cues) -> float:
         return _DOUBT_START_SEEN if cues.stride == 1 and cues.row.long_ticks else 1
     if cues.tiny_numerals:
         return 0  # an inch rule's look 2.54 times too small
-    return DOUBT_START_HIDDEN if cues.start_hidden else _DOUBT_START_SEEN
+    like_tenths = not cues.row.long_ticks or cues.neighbours < 2  # theirs look 2.54 times too short
+    return DOUBT_START_HIDDEN if cues.start_hidden and like_tenths else _DOUBT_START_SEEN
 
 
 def rule_out_inches(cues: Cues) -> None:

@@ -19,7 +19,7 @@ from .symbols import Detection, name_symbols
 from .views import View
 
 _DIGIT_FLOOR = 0.25
-_FAINT_LEGEND, _LEGEND_FLOOR, _SURE_LEGEND = 0.12, 0.5, 0.68
+_FAINT_LEGEND, _LEGEND_FLOOR, _SURE_LEGEND = 0.12, 0.5, 0.75
 _WIDER, _FINER = 0.6, 2
 _WORTH_A_LOOK = 0.015  # of belief in inches
 _TALLEST_INCH_NUMERAL_MM, _FURTHEST_LEGEND_MM = 7, 22

@@ -60,8 +60,8 @@ def test_the_second_look_rejects_a_digit_called_a_legend(networks, assets):
 def test_the_strip_holds_every_numeral(networks, assets, index):
     shot = shoot("tapes", index, assets, seed=7)
     photo = Photo(shot.scene.image)
-    view = next(frames.views(networks, photo))
-    strip = cut_print(photo, view, search(networks, photo, view)[0].rows[0])
+    found = next(c for view in frames.views(networks, photo) for c in search(networks, photo, view))
+    strip = cut_print(photo, found.view, found.rows[0])
     rows, columns = strip.picture.shape
     seen = shapely.Polygon(strip.corners_px(np.array([[0, 0, columns, rows]]))[0])
     assert all(seen.contains(shapely.MultiPoint(px)) for s, px in shot.symbols() if s.numeral)
