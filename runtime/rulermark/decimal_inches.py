@@ -41,8 +41,9 @@ def _most_doubt(cues: Cues) -> float:
         # Hundredths have large numerals too.
         return _DOUBT_START_SEEN if cues.stride == 1 and cues.row.long_ticks else 1
     if cues.tiny_numerals:
-        return 0  # an inch rule's look 2.54 times too small
-    like_tenths = not cues.row.long_ticks or cues.neighbours < 2  # theirs look 2.54 times too short
+        return 0  # those of an inch rule look 2.54 times too small
+    # Its ticks look too short as well, so long ones with a run of numerals are no tenths.
+    like_tenths = not cues.row.long_ticks or cues.neighbours < 2
     return DOUBT_START_HIDDEN if cues.start_hidden and like_tenths else _DOUBT_START_SEEN
 
 

@@ -1,6 +1,5 @@
 """Cuts out the part of a ruler that holds its numerals and legends."""
 
-import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -69,9 +68,8 @@ def cut_print(photo: Photo, view: View, row: Row, zoom: float = 1) -> PrintStrip
     span_px = marks.track.span_px + np.array([-1, 1]) * _PAST_ENDS_STEPS * step_px
     if marks.kind in _REACH:
         span_px, ahead_px = _on_ruler(view, marks, span_px, ahead_px)
-    rows = (
-        math.ceil(round((behind_px + ahead_px) / pitch_px) / DIGIT_MULTIPLE_PX) * DIGIT_MULTIPLE_PX
-    )
+    rows = round((behind_px + ahead_px) / pitch_px)
+    rows += -rows % DIGIT_MULTIPLE_PX
     s_px = replace(marks.track, span_px=tuple(span_px)).columns(pitch_px, DIGIT_MULTIPLE_PX)
     half = int(_MAX_STEPS * DIGIT_PX_PER_STEP / DIGIT_MULTIPLE_PX) * DIGIT_MULTIPLE_PX // 2
     if len(s_px) > 2 * half:  # legends stand at the ends, so a long rule gives up its middle

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import shapely
 
-from rulermark import Photo, frames, numerals, symbols
+from rulermark import Photo, frames, numerals, print_strip, symbols
 from rulermark.guesses import Guesses, look_again
 from rulermark.kinds import SYMBOLS
 from rulermark.networks import Networks
@@ -56,15 +56,24 @@ def test_the_second_look_rejects_a_digit_called_a_legend(networks, assets):
     assert max(scores) < 0.5
 
 
-@pytest.mark.parametrize("index", range(6))
-def test_the_strip_holds_every_numeral(networks, assets, index):
-    shot = shoot("tapes", index, assets, seed=7)
-    photo = Photo(shot.scene.image)
-    found = next(c for view in frames.views(networks, photo) for c in search(networks, photo, view))
-    strip = cut_print(photo, found.view, found.rows[0])
-    rows, columns = strip.picture.shape
-    seen = shapely.Polygon(strip.corners_px(np.array([[0, 0, columns, rows]]))[0])
-    assert all(seen.contains(shapely.MultiPoint(px)) for s, px in shot.symbols() if s.numeral)
+def test_keeping_to_the_ruler_shortens_the_strip_and_loses_no_numeral(networks, assets):
+    def held(shot, strip):
+        bottoms_px = strip.tops_px + strip.across_px * len(strip.picture)
+        seen = shapely.Polygon([*strip.tops_px, *bottoms_px[::-1]])
+        return sum(seen.contains(shapely.MultiPoint(px)) for s, px in shot.symbols() if s.numeral)
+
+    counts, shares = [], []
+    for shot in (shoot("tapes", index, assets, seed=7) for index in range(8)):
+        photo = Photo(shot.scene.image)
+        found = next(c for v in frames.views(networks, photo) for c in search(networks, photo, v))
+        strip = cut_print(photo, found.view, found.rows[0])
+        with patch.object(print_strip, "_on_ruler", lambda *arguments: arguments[2:]):
+            whole = cut_print(photo, found.view, found.rows[0])
+        counts.append(held(shot, strip))
+        shares.append(strip.picture.size / whole.picture.size)
+        assert counts[-1] == held(shot, whole)
+    assert sum(counts) > 20
+    assert np.mean(shares) < 0.9
 
 
 def test_a_faint_legend_gives_whole_units_no_unit(reader, clean_shot):
