@@ -128,7 +128,9 @@ def test_the_exhaustive_search_that_we_time_finds_the_same_quadrilateral():
 
 
 def test_latency_covers_every_stage(bench, tmp_path):
-    tables = bench("latency", "--megapixels", 0.5, "--repeats", 1, "--plot", tmp_path / "a.png")
+    # With a second thread, the digits may be ready before they are waited for.
+    options = "--megapixels", 0.5, "--repeats", 1, "--threads", 1
+    tables = bench("latency", *options, "--plot", tmp_path / "a.png")
     for row in tables["Warm, by stage"]:
         assert all(row[name] for name in ("decode", "locate", "marks", "valleys", "digits", "pose"))
     assert len(tables["A new process"]) == 1
