@@ -88,6 +88,12 @@ class FineStrip:
     def columns(self, s_px: Floats) -> Floats:
         return np.asarray((s_px - self.s_px[0]) / (self.s_px[1] - self.s_px[0]))
 
+    def depths(self, s_px: Floats, pitch_px: float) -> Floats:
+        """How much darker each place is than the lightest within half a pitch of it."""
+        shifts_px = np.linspace(-0.5, 0.5, 9)[:, None] * pitch_px
+        greys = np.interp(s_px + shifts_px, self.s_px, self.profile())
+        return np.asarray(np.nan_to_num(np.fmax.reduce(greys) - greys[4]))
+
     def valleys(self, pitch_px: float, *rows: int) -> tuple[Floats, Floats]:
         column_px = self.s_px[1] - self.s_px[0]
         columns, strengths = tick_valleys(self.profile(*rows), pitch_px / column_px)

@@ -9,6 +9,7 @@ from .reasons import Reason, Refusal
 
 _LONGER = 0.07  # of a short tick
 _ALTERNATING = 0.13
+_FAINT = 0.35
 
 
 def _excess(lengths: Floats, group: Bools, rest: Bools) -> tuple[float, float]:
@@ -29,6 +30,15 @@ def fives_for_tens(counts: Ints, lengths: Floats) -> bool:
     """Whether the ticks counted as fives are the longest. With few in view, the marks may err."""
     tens, fives = counts % 10 == 0, counts % 10 == 5
     return bool(tens.any() and fives.any()) and _clearly_longer(lengths, fives, tens)
+
+
+def check_ink(counts: Ints, depths: Floats) -> None:
+    """A camera's sharpening puts a light rim on each tick, and so a faint valley between two."""
+    odd = counts % 2 == 1
+    if odd.any() and not odd.all():
+        faint, dark = sorted(quantile(depths[group]) for group in (odd, ~odd))
+        if faint < _FAINT * dark:
+            raise Refusal(Reason.CUES_DISAGREE, "every second tick is too faint to be one")
 
 
 def count_levels(kind: RowKind, counts: Ints, lengths: Floats, minors: int) -> int:

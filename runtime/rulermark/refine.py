@@ -11,7 +11,7 @@ from rulermark_geometry.tracing import Traces, trace_ticks
 
 from .counting import PATTERNS, count_marks
 from .fine_strip import MIDDLE, SAMPLES_PER_STEP, TICK_ROWS, FineStrip
-from .grouping import count_levels, fives_for_tens
+from .grouping import check_ink, count_levels, fives_for_tens
 from .kinds import BODILESS_KINDS, Rank, RowKind
 from .marks import Marks
 from .photo import Photo
@@ -222,6 +222,7 @@ def refine(photo: Photo, marks: Marks, on_body: bool) -> Row:
     if pattern.minors > 1:
         short = counts % (5 if pattern.minors % 5 == 0 else 2) != 0
         if match is fine:
+            check_ink(counts, strip.depths(match.places_px, minor_px))
             lengths = (np.nan_to_num(traces.tips, nan=MIDDLE) - MIDDLE) / TICK_ROWS + 0.5
             if marks.kind == RowKind.RETICLE:  # its long ticks may stand out on either side
                 lengths += (MIDDLE - np.nan_to_num(traces.roots, nan=MIDDLE)) / TICK_ROWS - 0.5

@@ -275,3 +275,26 @@ def test_the_longest_ticks_are_the_tens_whatever_the_marks_say(reader, assets, m
     monkeypatch.setattr(sighting, "read_marks", swapped)
     (ruler,) = reader.read(image).rulers
     assert ruler.ticks_mm == pytest.approx(expected.ticks_mm)
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_the_rims_of_sharpened_ticks_are_not_counted(reader, assets, monkeypatch, seed):
+    image = staged(assets, rulers.tape(Chance(seed), assets.glyphs), 16).scene.image
+    image = cv2.addWeighted(image, 1.8, cv2.GaussianBlur(image, (0, 0), 2), -0.8, -40)
+    assert reader.read(image).calibration.px_per_mm == pytest.approx(16, rel=0.01)
+    read_marks = sighting.read_marks
+
+    def doubled(*arguments):
+        if (marks := read_marks(*arguments)) is None:
+            return None
+        _, minors, _, majors = marks.places_px
+        halved = np.sort(np.r_[minors, (minors[1:] + minors[:-1]) / 2])
+        first = np.abs(halved - majors[0]).argmin()
+        places_px = halved, halved, halved[first % 5 :: 5], halved[first % 10 :: 10]
+        track = replace(marks.track, step_px=marks.track.step_px / 2)
+        return replace(marks, track=track, places_px=places_px)
+
+    monkeypatch.setattr(sighting, "read_marks", doubled)
+    reading = reader.read(image)
+    assert reading.calibration is None
+    assert "too faint" in reading.detail
