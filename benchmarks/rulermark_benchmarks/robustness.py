@@ -9,7 +9,7 @@ from unittest.mock import patch
 import cv2
 import numpy as np
 
-from rulermark import Reader, assess, decimal_inches, refine, sighting
+from rulermark import Reader, agreement, assess, decimal_inches, refine, sighting
 from rulermark.edges import OtherRows
 from rulermark.numerals import Print
 from rulermark.photo import Photo, load_photo
@@ -62,7 +62,7 @@ def cues(reader: Reader, folder: Path, outcomes: Sequence[Outcome]) -> Table:
     """Each cue left out in turn. They are patched out here, so the product has no such switch."""
     left_out: dict[str, AbstractContextManager[object]] = {
         "numerals and legends": patch.object(sighting, "read_print", return_value=Print()),
-        "the valleys' check": patch.object(refine, "MIN_AGREEMENT", 0),
+        "the valleys' check": patch.object(agreement, "MIN_AGREEMENT", 0),
         "tick lengths": patch.object(refine, "count_levels", return_value=3),
         "the other edge": patch.object(assess, "check_other_rows", return_value=OtherRows()),
     }
@@ -84,7 +84,7 @@ def curve(reader: Reader, folder: Path, labels: Sequence[Label]) -> Table:
     rows: Table = []
     rulers = [label for label in labels if label.kind == "ruler"]
     for title, module, name, values in (
-        ("least agreement", refine, "MIN_AGREEMENT", (0.35, 0.65, 0.8, 0.95)),
+        ("least agreement", agreement, "MIN_AGREEMENT", (0.35, 0.65, 0.8, 0.95)),
         ("most doubt", decimal_inches, "DOUBT_START_HIDDEN", (0.5, 0.2, 0.08, 0.025, 0.01)),
     ):
         for value in values:

@@ -9,7 +9,8 @@ from .reasons import Reason, Veto
 DOUBT_START_HIDDEN, _DOUBT_START_SEEN = 0.025, 0.22
 _DOUBT_STARTING_AGAIN = 0.06
 _SURE_OF_INCHES = 0.85
-_LONGEST_TICK_MM, _LONGEST_UNNUMBERED_TICK_MM = 5.5, 5
+_OVERRULING_LEGEND = 0.9  # under it, a "cm" is at times an "in" misread
+_LONGEST_TICK_MM, _LONGEST_TICK_PAST_NINE_MM = 5, 5.5
 
 
 def _check_legend(cues: Cues, doubt: float) -> None:
@@ -29,17 +30,20 @@ def _check_hundredths(cues: Cues, doubt: float) -> None:
         cues.row.long_ticks or doubt > _DOUBT_STARTING_AGAIN
     ):
         raise Veto(Reason.UNIT_UNKNOWN, "the numerals start again after 9, as tenths of an inch do")
-    longest_mm = _LONGEST_TICK_MM if cues.counted else _LONGEST_UNNUMBERED_TICK_MM
+    past_nine = cues.counted and values[-1] > 9
+    longest_mm = _LONGEST_TICK_PAST_NINE_MM if past_nine else _LONGEST_TICK_MM
     if cues.row.tick_mm > longest_mm and not (cues.says_metric or cues.stride == 10):
         raise Veto(Reason.UNIT_UNKNOWN, "the ticks are too long to be a millimetre apart")
 
 
 def _most_doubt(cues: Cues) -> float:
-    if cues.printed.surely("mm", "cm"):
+    if cues.printed.surely("mm", "cm", floor=_OVERRULING_LEGEND):
         return 1
     if cues.printed.unlike_inches:
         # Hundredths have large numerals too.
         return _DOUBT_START_SEEN if cues.stride == 1 and cues.row.long_ticks else 1
+    if cues.printed.surely("mm", "cm"):
+        return _DOUBT_START_SEEN
     if cues.tiny_numerals:
         return 0  # those of an inch rule look 2.54 times too small
     # Its ticks look too short as well, so long ones with a run of numerals are no tenths.

@@ -1,6 +1,7 @@
 """Reads what is printed beside a row: its run of numerals, and its unit legend."""
 
 from dataclasses import dataclass, field, replace
+from itertools import compress
 
 import numpy as np
 
@@ -37,9 +38,9 @@ class Print:
     legends: dict[str, float] = field(default_factory=dict)  # the belief in each
     at_each_tick: str | None = None  # the legend that every major tick has, as in 1cm 2cm 3cm
 
-    def surely(self, *units: str) -> bool:
+    def surely(self, *units: str, floor: float = _SURE_LEGEND) -> bool:
         """Whether a legend names one of these, and is not faint."""
-        return any(self.legends.get(unit, 0) >= _SURE_LEGEND for unit in units)
+        return any(self.legends.get(unit, 0) >= floor for unit in units)
 
     @property
     def unlike_inches(self) -> bool:
@@ -48,7 +49,8 @@ class Print:
         if self.stride in (10, -10) and all(value % 10 == 0 for value in values):
             return True
         large = (self.height or 0) * INCH_MM > _TALLEST_INCH_NUMERAL_MM
-        return len(values) >= 3 and (large or min(values) > 40)
+        # A tick beside a numeral can pass for a leading 1.
+        return len(values) >= 3 and (large or min(value % 100 for value in values) > 40)
 
     @property
     def zero(self) -> float | None:
@@ -71,17 +73,22 @@ def _legends(words: list[Detection], places: Floats) -> Print:
     return Print(legends=legends, at_each_tick=at_each_tick)
 
 
-def _of_far_edge(strip: PrintStrip, word: Detection) -> bool:
-    """An inch legend too far away to be this row's, even if its steps were tenths of an inch."""
+def _own_words(strip: PrintStrip, words: list[Detection]) -> list[Detection]:
+    """Less the far edge's legend, beside a row that may be in millimetres or tenths of an inch."""
     marks = strip.row.marks
-    if word.symbol != "inch" or marks.kind != RowKind.METRIC:
-        return False
-    depths_px = np.abs(marks.track.locate(strip.corners_px(word.box[None])[0])[1])
-    return bool(depths_px.min() / strip.row.major_px * INCH_MM > _FURTHEST_LEGEND_MM)
+    if marks.kind != RowKind.METRIC or all(word.symbol != "inch" for word in words):
+        return words
+    corners_px = strip.corners_px(np.array([word.box for word in words]))
+    depths_px = np.abs(marks.track.locate(corners_px.reshape(-1, 2))[1]).reshape(-1, 4).min(axis=1)
+    inch = np.array([word.symbol == "inch" for word in words])
+    in_reach = depths_px / strip.row.major_px * INCH_MM <= _FURTHEST_LEGEND_MM
+    sure = np.array([word.score >= _SURE_LEGEND for word in words])
+    nearer = depths_px < depths_px[inch & in_reach & sure].min(initial=np.inf)
+    return list(compress(words, np.where(inch, in_reach, nearer)))
 
 
 def _read(strip: PrintStrip, found: list[Detection]) -> Print:
-    words = [item for item in found if not (item.symbol.isdigit() or _of_far_edge(strip, item))]
+    words = _own_words(strip, [item for item in found if not item.symbol.isdigit()])
     printed = _legends(words, strip.places(np.array([item.box for item in words])))
     digits = [item for item in found if item.symbol.isdigit() and item.score > _DIGIT_FLOOR]
     if (run := find_run(digits, strip.places)) is None:

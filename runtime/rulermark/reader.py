@@ -11,7 +11,7 @@ from rulermark_geometry.plane import fit_plane
 
 from .assess import Assessment, assess
 from .frames import views
-from .kinds import BODILESS_KINDS, INCH_KINDS, RowKind
+from .kinds import BODILESS_KINDS, RowKind
 from .marks import Marks
 from .networks import Networks
 from .photo import Photo, Source, load_photo
@@ -74,7 +74,8 @@ class Reader:
             found = [assess(self._networks, photo, item, profile) for item in candidates]
             vetoed += (marks for item in found for marks in item.vetoed)
             if any(item.ticks for item in found):
-                return _choose(photo, found, any(marks.kind in INCH_KINDS for marks in vetoed))
+                saw_rule = any(marks.kind not in BODILESS_KINDS for marks in vetoed)
+                return _choose(photo, found, saw_rule)
             first = first or found
         rulers = tuple(item.ruler for item in first)
         if not rulers:
@@ -96,15 +97,15 @@ def _worth(item: Assessment) -> float:
     return math.dist(*item.ticks.points_px[[0, -1]]) * math.pow(len(item.ticks.values_mm), 0.25)
 
 
-def _choose(photo: Photo, found: list[Assessment], saw_inches: bool) -> Reading:
+def _choose(photo: Photo, found: list[Assessment], saw_rule: bool) -> Reading:
     """Use the best ruler, checked against the others and joined by those in its plane."""
     best, *others = sorted(found, key=_worth, reverse=True)
     rulers, calibration = tuple(item.ruler for item in (best, *others)), best.ruler.calibration
     assert best.ticks is not None
     assert calibration is not None
-    if saw_inches and RowKind[best.ruler.kind.upper()] in BODILESS_KINDS:
+    if saw_rule and RowKind[best.ruler.kind.upper()] in BODILESS_KINDS:
         # The fine ticks of a clear rule can pass for a reticle, which has no rule beside it.
-        detail = "the ticks look like a reticle's, but an inch rule is in view"
+        detail = "the ticks look like a reticle's, but a rule is in view"
         return Reading(photo.size_px, rulers, None, Reason.CUES_DISAGREE, detail)
     spans = []
     for ticks in (other.ticks for other in others if other.ticks):
