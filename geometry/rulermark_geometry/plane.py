@@ -33,6 +33,7 @@ _ALONG_BLUR_PX, _ACROSS_BLUR_PX = 0.1, 0.35  # errors that neighbouring ticks sh
 _CROP = 0.03  # of the diagonal: how far the centre of a photo without EXIF may have moved
 _EXIF_ODDS = 4  # that a usual focal length in the EXIF is right
 _BENT_BEYOND = 0.01  # of scale, unexplained by any plane
+_STIFFNESS = 0.0002  # low enough for four ticks to show a bend
 _NORMALS = np.array([NormalDist().inv_cdf((i + 0.5) / DRAWS) for i in range(DRAWS)])
 # Fixed shuffles of the normal quantiles keep the result the same from run to run.
 _NOISES = [np.append(0, _NORMALS[np.arange(DRAWS) * step % DRAWS]) for step in (76, 55, 123)]
@@ -86,7 +87,7 @@ class Plane:
         """How far off places along the row may be, if its bend goes on past the ticks read.
 
         A bend makes the scale a parabola, which rises by 3.35 of its standard deviations from the
-        row's middle to its end. On rendered bent rulers, this is close to the true error.
+        row's middle to its end. `stretch` goes on with 7/12 of that rise, its outer quarter's mean.
         """
         if not self.bent:
             return np.zeros_like(u_mm)
@@ -95,7 +96,8 @@ class Plane:
         half_mm = (ys[-1] - ys[0]) / 2
         t = (u_mm - ys[0]) / half_mm - 1
         beyond = np.maximum(np.abs(t), 1)
-        return np.asarray(np.sign(t) * 3.35 * bend * half_mm * (beyond**3 - 3 * beyond + 2) / 3)
+        missed = (beyond**3 - 1) / 3 - 7 / 12 * (beyond - 1)
+        return np.asarray(np.sign(t) * 3.35 * bend * half_mm * missed)
 
     def to_mm(self, points_px: Floats, best_only: bool = False) -> Floats:
         """(maps, N, 2) in mm. A point beyond a map's horizon is NaN."""
@@ -241,8 +243,7 @@ def _span_weights(
 def _departure(u_mm: Floats, misses_mm: Floats, px_per_mm: float, blur_px: float) -> Curve:
     """A smooth curve through what a plane leaves over, shrunk by the part that chance explains."""
     pieces = max(6.0, np.ptp(u_mm) / 10)
-    stiffness = 0.1 * (pieces / len(u_mm)) ** 2  # many ticks may show a sharp bend; a few may not
-    curve = smooth_curve(u_mm, misses_mm, np.ptp(u_mm) / pieces, 0.5 / px_per_mm, stiffness)[0]
+    curve = smooth_curve(u_mm, misses_mm, np.ptp(u_mm) / pieces, 0.5 / px_per_mm, _STIFFNESS)[0]
     noise_mm = 1.48 * quantile(np.abs(misses_mm - curve(u_mm)))
     chance_mm2 = 2 * noise_mm**2 * (1 + pieces) / len(u_mm) + (blur_px / px_per_mm) ** 2
     return Curve(curve.xs, curve.ys * max(0, 1 - chance_mm2 / (np.mean(curve.ys**2) + 1e-12)))

@@ -33,7 +33,7 @@ def _metric(cues: Cues) -> float:
     if cues.beside_inches and (cues.counted or not row.long_ticks):
         return 10
     rule_out_inches(cues)
-    comb_like = cues.body < 0.7 or row.marks.belief(RowKind.COMB) > 0.4
+    comb_like = cues.body < 0.7 or row.marks.belief(RowKind.COMB) > 0.25
     if comb_like and not (cues.stride or cues.no_comb):
         raise _unknown("the ticks may be a reticle's or a clear rule's")
     # A third length rules out fiftieths of an inch; so does a legend, or short ticks with none.
