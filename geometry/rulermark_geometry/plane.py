@@ -86,7 +86,7 @@ class Plane:
     def drift_mm(self, u_mm: Floats) -> Floats:
         """How far off places along the row may be, if its bend goes on past the ticks read.
 
-        A bend makes the scale a parabola, which rises by 3.35 of its standard deviations from the
+        A bend makes the scale a parabola, which rises by about three standard deviations from the
         row's middle to its end. `stretch` goes on with 7/12 of that rise, its outer quarter's mean.
         """
         if not self.bent:
@@ -97,7 +97,7 @@ class Plane:
         t = (u_mm - ys[0]) / half_mm - 1
         beyond = np.maximum(np.abs(t), 1)
         missed = (beyond**3 - 1) / 3 - 7 / 12 * (beyond - 1)
-        return np.asarray(np.sign(t) * 3.35 * bend * half_mm * missed)
+        return np.asarray(np.sign(t) * 3 * bend * half_mm * missed)
 
     def to_mm(self, points_px: Floats, best_only: bool = False) -> Floats:
         """(maps, N, 2) in mm. A point beyond a map's horizon is NaN."""

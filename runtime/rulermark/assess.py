@@ -118,7 +118,7 @@ def _with_print(ruler: Ruler, row: Row, printed: Print, major_mm: float) -> Rule
     )
 
 
-def _cues(photo: Photo, sighting: Sighting, row: Row, beside_inches: bool) -> Cues:
+def _cues(photo: Photo, sighting: Sighting, row: Row, ruler: Ruler, beside_inches: bool) -> Cues:
     track, printed = row.marks.track, sighting.printed()
 
     def outside(s_px: Floats) -> bool:
@@ -127,7 +127,7 @@ def _cues(photo: Photo, sighting: Sighting, row: Row, beside_inches: bool) -> Cu
 
     cut = outside(np.add(track.span_px, (-3 * track.step_px, 3 * track.step_px)))
     start_hidden = cut and (printed.zero is None or outside(row.place([printed.zero])))
-    return Cues(row, printed, sighting.body, cut, start_hidden, beside_inches)
+    return Cues(row, printed, sighting.body, ruler.outline, cut, start_hidden, beside_inches)
 
 
 def _read_row(
@@ -138,7 +138,7 @@ def _read_row(
     others = check_other_rows(row, candidate.rows)
     # The pose needs no unit, so it is fitted while the print is still being read.
     plane = fit_plane(row.ticks.scaled(_USUAL_MAJOR_MM), photo.lens, others.spans(_USUAL_MAJOR_MM))
-    cues = _cues(photo, sighting, row, others.beside_inches)
+    cues = _cues(photo, sighting, row, ruler, others.beside_inches)
     try:
         major_mm, source = major_step_mm(cues, profile)
     except Refusal as refusal:

@@ -3,10 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
+import shapely
+
+from rulermark_geometry.arrays import Floats, quantile
 
 from .kinds import RowKind
 from .numerals import Print
 from .refine import Row
+from .region import filled
 
 _SMALLEST_NUMERAL_MM = 1.35
 
@@ -16,6 +20,7 @@ class Cues:
     row: Row
     printed: Print
     body: float  # the belief that it lies on a body
+    outline_px: Floats
     cut: bool  # it runs out of the photo
     start_hidden: bool  # so may its zero, by which an inch legend would stand
     beside_inches: bool  # the ruler's other edge has a major step 2.54 times this one's
@@ -33,6 +38,15 @@ class Cues:
     def tiny_numerals(self) -> bool:
         """Too small to be printed, if the major step were a centimetre."""
         return (self.printed.height or 1) * 10 < _SMALLEST_NUMERAL_MM
+
+    @property
+    def width_mm(self) -> float:
+        """Of the ruler, if the major step were a centimetre."""
+        track, mm_px = self.row.marks.track, self.row.major_px / 10
+        points_px = track.points(np.linspace(*track.span_px, 7)[1:-1])
+        across = shapely.linestrings(points_px[:, None] + np.outer((-99, 99), track.normal * mm_px))
+        widths_px = shapely.length(shapely.intersection(across, filled(self.outline_px)))
+        return quantile(np.asarray(widths_px)) / mm_px
 
     @property
     def counted(self) -> bool:

@@ -36,6 +36,11 @@ def _check_hundredths(cues: Cues, doubt: float) -> None:
         raise Veto(Reason.UNIT_UNKNOWN, "the ticks are too long to be a millimetre apart")
 
 
+def _too_wide_for_tenths(cues: Cues) -> bool:
+    """It would be over two inches wide. Hundredths look wider still, or have long ticks."""
+    return cues.body > 0.9 and not cues.row.long_ticks and 20 < cues.width_mm < 45
+
+
 def _most_doubt(cues: Cues) -> float:
     if cues.printed.surely("mm", "cm", floor=_OVERRULING_LEGEND):
         return 1
@@ -48,7 +53,9 @@ def _most_doubt(cues: Cues) -> float:
         return 0  # those of an inch rule look 2.54 times too small
     # Its ticks look too short as well, so long ones with a run of numerals are no tenths.
     like_tenths = not cues.row.long_ticks or cues.neighbours < 2
-    return DOUBT_START_HIDDEN if cues.start_hidden and like_tenths else _DOUBT_START_SEEN
+    if cues.start_hidden and like_tenths and not _too_wide_for_tenths(cues):
+        return DOUBT_START_HIDDEN
+    return _DOUBT_START_SEEN
 
 
 def rule_out_inches(cues: Cues) -> None:

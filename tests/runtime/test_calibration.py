@@ -5,7 +5,8 @@ import cv2
 import numpy as np
 import pytest
 
-from rulermark import Allowance, Calibration, MeasurementError, Region, compare, rectify
+from rulermark import Allowance, Calibration, MeasurementError, Region, UnitSource, compare, rectify
+from rulermark_geometry.plane import Lens, Ticks, fit_plane
 
 ANGLES = np.linspace(0, 2 * np.pi, 200, endpoint=False)
 OVAL_MM = np.c_[20 + 6 * np.cos(ANGLES), -8 + 3 * np.sin(ANGLES)]
@@ -170,3 +171,23 @@ def test_past_the_ticks_read_a_bend_gives_a_refusal_or_a_true_interval(
         else:
             assert holds(size, 10, 0.05)
     assert 0 < refused < 8
+
+
+@pytest.mark.parametrize(("ticks", "radius_mm"), [(4, 25), (4, 35), (5, 35), (6, 35), (6, 60)])
+def test_a_sticker_round_a_limb_shows_its_bend_with_few_ticks(ticks, radius_mm):
+    values_mm, size_px = np.arange(ticks) * 10.0, (2000, 1500)
+
+    def seen_px(at_mm):
+        angles = (np.asarray(at_mm) - values_mm.mean()) / radius_mm
+        return np.c_[1000 + 15 * radius_mm * np.sin(angles), np.full(len(angles), 700)]
+
+    row = Ticks(seen_px(values_mm), values_mm, np.tile((0.0, 1.0), (ticks, 1)), np.ones(ticks))
+    calibration = Calibration(fit_plane(row, Lens(size_px, 3000)), UnitSource.LEGEND, size_px)
+    assert calibration.bent
+    for start_mm in np.arange(0, values_mm[-1] + 1, 5):
+        try:
+            size = calibration.length(seen_px([start_mm, start_mm + 10]))
+        except MeasurementError:
+            assert start_mm + 10 > values_mm[-1]
+        else:
+            assert holds(size, 10, 0.05)

@@ -9,7 +9,7 @@ import pytest
 from rulermark import assess, numerals
 from rulermark.kinds import RowKind
 from rulermark.numerals import Print
-from rulermark.reasons import Veto
+from rulermark.reasons import Refusal, Veto
 from rulermark.results import Numeral
 from rulermark.symbols import Detection
 from rulermark.units import major_step_mm
@@ -39,6 +39,24 @@ def step_mm(cues, values, doubt=0.0, tick_mm=2.0, legends=None):
 def test_numerals_past_a_yard_settle_a_doubt_unless_a_tick_made_them_so(cues):
     assert step_mm(cues, (53, 54, 55), doubt=0.3) == 10
     assert step_mm(cues, (113, 114, 115), doubt=0.3) is None
+
+
+@pytest.mark.parametrize(("width_mm", "major_mm"), [(12, None), (25, 10), (60, None)])
+def test_a_rule_too_wide_for_tenths_may_carry_more_doubt(cues, width_mm, major_mm):
+    track = cues.row.marks.track
+    ends_px, across_px = track.points(track.span_px), track.normal * cues.row.major_px / 10
+    outline_px = np.r_[ends_px - 2 * across_px, ends_px[::-1] + (width_mm - 2) * across_px]
+    wide = replace(cues, outline_px=outline_px)
+    assert wide.width_mm == pytest.approx(width_mm, rel=0.01)
+    assert step_mm(wide, (4, 5, 6), doubt=0.1) == major_mm
+
+
+def test_a_row_that_may_be_a_comb_needs_numerals(cues):
+    shares = np.zeros(len(RowKind))
+    shares[[RowKind.METRIC, RowKind.COMB]] = 0.65, 0.35
+    row = replace(cues.row, marks=replace(cues.row.marks, shares=shares))
+    with pytest.raises(Refusal, match="reticle"):
+        major_step_mm(replace(cues, row=row, printed=Print()), None)
 
 
 def test_only_a_very_clear_legend_overrules_ticks_that_look_like_tenths(cues):
