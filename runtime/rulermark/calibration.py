@@ -16,6 +16,8 @@ from rulermark_geometry.plane import Lens, Plane, Ticks, fit_plane
 from .errors import MeasurementError
 from .region import Region, RegionLike, as_region, check_drawn_size, checked_points
 
+_STEEP_DEG, _STEEP_RATIO = 50, 1.25  # with intervals past both, a value is often over 5 % off
+_SEEN_TILT_DEG = 4  # a probe or two clicks may be at any tilt, but show none
 _USELESS_RATIO = 4  # of a length's high to its low
 _MAX_DRIFT = 0.03  # the true error may be half as much again
 _CHUNK_POINTS = 2000
@@ -155,6 +157,10 @@ class Calibration:
             raise MeasurementError("the ruler is bent, and the points lie past the ticks read")
         ordered = np.sort(values[1:-1])
         tail = round(0.025 * (len(ordered) + 1))
+        _, least_deg, most_deg = self.plane.tilt_deg
+        steep = least_deg > _SEEN_TILT_DEG and most_deg > _STEEP_DEG
+        if steep and ordered[-tail] > ordered[tail - 1] * _STEEP_RATIO:
+            raise MeasurementError("the ruler may be too steeply tilted to measure across it")
         depth = depth_mm / self.plane.nearest_mm
         low = min(ordered[tail - 1], values[0]) * max(1 - depth, 0) ** power * (1 - 2 * drift)
         high = max(ordered[-tail], values[0]) * (1 + depth) ** power * (1 + 2 * drift)

@@ -2,6 +2,7 @@ import math
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from unittest.mock import patch
 
@@ -10,7 +11,7 @@ import numpy as np
 import pytest
 import shapely
 
-from rulermark import ModelError, Photo, Profile, Reader, Reason, sighting
+from rulermark import MeasurementError, ModelError, Photo, Profile, Reader, Reason, sighting
 from rulermark.kinds import RowKind
 from rulermark.manifest import SHIPPED
 from rulermark.refine import refine
@@ -169,6 +170,17 @@ def test_ticks_that_lean_strongly_still_give_the_scale_across(reader, assets, ax
     calibration = reader.read(shot.jpeg(shot.focal_35mm)).calibration
     across = calibration.length(shot.scene.pose.project([(15, 0), (15, -10)]))
     assert across.value == pytest.approx(10, rel=0.03)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_at_a_steep_tilt_a_size_across_is_right_or_refused(reader, assets, seed):
+    face, tilt_rad = rulers.tape(Chance(seed), assets.glyphs), math.radians(48)
+    shot = staged(assets, face, 15, seed, focal_px=1300, tilt_rad=tilt_rad, tilt_axis_rad=1.6)
+    if calibration := reader.read(shot.jpeg()).calibration:
+        along, across = (shot.scene.pose.project([(15, 0), end]) for end in ((25, 0), (15, -10)))
+        assert calibration.length(along).value == pytest.approx(10, rel=0.01)
+        with suppress(MeasurementError):
+            assert calibration.length(across).value == pytest.approx(10, rel=0.05)
 
 
 def test_a_finger_over_the_ticks_tips_is_no_bend(reader, assets):
