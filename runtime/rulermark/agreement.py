@@ -16,6 +16,7 @@ from .reasons import Reason, Refusal
 
 RESOLVED_PX = 3.5  # ticks closer than this may have run together
 MIN_AGREEMENT = 0.65  # docs/accuracy.md has the curve of answered against wrong
+_CROWDED = 0.7
 _END_JUMP = 0.08  # of the pitch
 _MOST_SLIP = 0.03  # of the row's length
 _SLIP_STEPS = 7
@@ -145,6 +146,11 @@ def match_row(strip: FineStrip, place: Curve, minor_px: float) -> tuple[Match, M
     kind = strip.marks.kind
     pattern = PATTERNS[kind]
     fine = _match(strip.marks, place, strip.valleys(minor_px), pattern.minors, pattern.finer)
+    if kind == RowKind.SPARSE and fine.agreement < _CROWDED:
+        # Numerals printed between the ticks seldom reach both their roots and their tips.
+        ends = (strip.valleys(minor_px, row, row + 1) for row in (MIDDLE - 4, MIDDLE + 3))
+        others = (_match(strip.marks, place, end, pattern.minors, pattern.finer) for end in ends)
+        fine = max(fine, *others, key=lambda match: match.agreement)
     if kind in (RowKind.SPARSE, RowKind.BLOCK, RowKind.RETICLE):  # too few ticks to outvote one
         kept = true_ends(fine.values, fine.places_px)
         fine = replace(fine, values=fine.values[kept], places_px=fine.places_px[kept])

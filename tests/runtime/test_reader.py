@@ -183,6 +183,12 @@ def test_at_a_steep_tilt_a_size_across_is_right_or_refused(reader, assets, seed)
             assert calibration.length(across).value == pytest.approx(10, rel=0.05)
 
 
+@pytest.mark.parametrize("seed", [29, 40])
+def test_a_sticker_with_its_numerals_between_the_ticks(reader, assets, seed):
+    shot = staged(assets, rulers.sticker(Chance(seed), assets.glyphs))
+    assert error(reader.read(shot.scene.image), shot) < 0.01
+
+
 def test_a_finger_over_the_ticks_tips_is_no_bend(reader, assets):
     shot = staged(assets, face := rulers.tape(Chance(3), assets.glyphs), 18)
     row, image = face.rows[0], shot.scene.image.copy()
