@@ -17,8 +17,8 @@ def _swings(profile: Floats, min_depth: float) -> tuple[Ints, Floats]:
     below the bottom, so each bottom waits on a stack for a lower one, or for a gap.
     """
     size, most = np.uint64(len(profile)), len(profile) // 2 + 1
-    bottoms, stack = np.empty(most, np.int64), np.empty(most, np.int64)
-    walls, lows, tops = np.empty(most), np.empty(most), np.empty(most)
+    indices, greys = np.empty((2, most), np.int64), np.empty((3, most))
+    bottoms, stack, walls, lows, tops = indices[0], indices[1], greys[0], greys[1], greys[2]
     index, count, last = np.uint64(0), 0, -1
     while index < size:
         top = -np.inf
