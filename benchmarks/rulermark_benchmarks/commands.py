@@ -107,7 +107,7 @@ def interfaces(options: argparse.Namespace) -> Tables:
     from . import archive, service
 
     return {
-        "A batch": archive.batch_table(photos, 4 * options.repeats),
+        "A batch": archive.batch_table(photos, 20 * options.repeats),
         "The service, for one client": service.latency_table(photos, options.repeats),
         "Opening a photo on the page": service.page_table(photos, options.repeats),
     }
